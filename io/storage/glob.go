@@ -1,0 +1,111 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/beamtally/beamtally/internal/glob"
+)
+
+// Glob returns what pattern matches by Hadoop's rules, hidden names included.
+//
+// Each component may hold *, ?, [a-z], [!a], {a,b} and backslash escapes. A
+// pattern that is exactly the name of something means that alone.
+func (c Config) Glob(ctx context.Context, pattern string) (matches []Info, exact bool, err error) {
+	base, rest, err := c.anchor(pattern)
+	if err != nil {
+		return nil, false, err
+	}
+	files, err := c.FileSystem(base)
+	if err != nil {
+		return nil, false, err
+	}
+	info, err := files.Stat(ctx, base.resolve(rest))
+	if err == nil {
+		return []Info{info}, true, nil
+	}
+	if !glob.HasSyntax(rest) {
+		return nil, true, ignoreMissing(err)
+	}
+	alternatives, err := glob.ExpandPaths(rest)
+	if err != nil {
+		return nil, false, fmt.Errorf("pattern %q: %w", pattern, err)
+	}
+	for _, alternative := range alternatives {
+		components, err := glob.Compile(strings.TrimPrefix(path.Clean(alternative), "/"))
+		if err != nil {
+			return nil, false, fmt.Errorf("pattern %q: %w", pattern, err)
+		}
+		found, err := match(ctx, files, base, components)
+		if err != nil {
+			return nil, false, err
+		}
+		matches = append(matches, found...)
+	}
+	return matches, false, nil
+}
+
+func match(ctx context.Context, files FileSystem, dir Path, components []glob.Component) ([]Info, error) {
+	for len(components) > 0 && components[0].Pattern == nil {
+		dir, components = dir.resolve(components[0].Literal), components[1:]
+	}
+	info, err := files.Stat(ctx, dir)
+	switch {
+	case err != nil:
+		return nil, ignoreMissing(err)
+	case len(components) == 0:
+		return []Info{info}, nil
+	case info.Kind != Folder:
+		return nil, nil
+	}
+	entries, err := files.List(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	var matches []Info
+	for _, entry := range entries {
+		switch {
+		case !components[0].Pattern.MatchString(entry.Path.Base()):
+		case len(components) == 1:
+			matches = append(matches, entry)
+		case entry.Kind == Folder:
+			found, err := match(ctx, files, entry.Path, components[1:])
+			if err != nil {
+				return nil, err
+			}
+			matches = append(matches, found...)
+		}
+	}
+	return matches, nil
+}
+
+func ignoreMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// Missing returns the error for a pattern that matched nothing, where role says
+// what it was for and exact is what [Config.Glob] returned.
+func (c Config) Missing(role, pattern string, exact bool) error {
+	resolved, err := c.Resolve(pattern)
+	if err != nil {
+		return err
+	}
+	message := fmt.Sprintf("%s %q does not exist", role, pattern)
+	if !exact {
+		message = fmt.Sprintf("%s pattern %q matches no files", role, pattern)
+	}
+	if string(resolved) != pattern {
+		message += " at " + string(resolved)
+	}
+	if scheme, _, _ := cutScheme(pattern); scheme == "" && !resolved.IsLocal() {
+		message += "\nPaths without a scheme are on fs.defaultFS (core-site.xml). For the local disk, add -fs local."
+	}
+	return errors.New(message)
+}

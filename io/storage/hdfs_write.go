@@ -1,0 +1,153 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"time"
+
+	"github.com/colinmarc/hdfs/v2"
+	"github.com/dustin/go-humanize"
+)
+
+// The client cannot tell the NameNode to avoid a dead DataNode, and cannot repair
+// a write that meets one. So a failed file is written again with fewer replicas,
+// until the NameNode happens to pick live nodes, and is then replicated.
+const (
+	attemptsWithTwoReplicas = 30
+	attemptsWithOneReplica  = 10
+	// maxRetryBlock bounds the blocks of a repeated write. Each block is a new
+	// draw of nodes, so such a file is kept to as few as possible.
+	maxRetryBlock = 8 << 30
+	// retryTimeouts is for how many periods of silence writes are begun anew.
+	retryTimeouts = 15
+)
+
+// layout is how a file is spread over DataNodes.
+type layout struct {
+	replicas  int
+	blockSize int64
+}
+
+// dataNodeError is a fault that another choice of DataNodes may avoid.
+type dataNodeError struct{ error }
+
+func (c *cluster) Write(ctx context.Context, path Path, options WriteOptions, fill func(io.Writer) error) error {
+	var wanted layout
+	if err := c.call(ctx, "create", path, func(*hdfs.Client, bool) error { wanted = c.wantedLayout(); return nil }); err != nil {
+		return err
+	}
+	var giveUp time.Time
+	for attempt, used := 0, wanted; ; attempt++ {
+		unfinished := path.unfinished()
+		err := c.writeOnce(ctx, unfinished, path, used, options, fill)
+		if err == nil && used.replicas != wanted.replicas {
+			err = c.call(ctx, "replicate", path, func(client *hdfs.Client, _ bool) error {
+				return client.SetReplication(unfinished.InOrigin(), uint16(wanted.replicas))
+			})
+		}
+		if err == nil {
+			err = c.Rename(ctx, Info{Path: unfinished}, path)
+		}
+		if err == nil {
+			return nil
+		}
+		_ = c.RemoveAll(context.WithoutCancel(ctx), unfinished)
+		if attempt == 0 {
+			giveUp = time.Now().Add(retryTimeouts * c.config.timeout("dfs.client.socket-timeout"))
+		}
+		_, mayPass := errors.AsType[dataNodeError](err)
+		if !mayPass || attempt == attemptsWithTwoReplicas+attemptsWithOneReplica || time.Now().After(giveUp) {
+			return err
+		}
+		used.replicas = min(wanted.replicas, 2)
+		if attempt >= attemptsWithTwoReplicas {
+			used.replicas = 1
+		}
+		used.blockSize = max(wanted.blockSize, min(options.SizeHint*5/4>>20<<20, maxRetryBlock))
+	}
+}
+
+func (c *cluster) wantedLayout() layout {
+	wanted := layout{c.defaults.Replication, c.defaults.BlockSize}
+	if replicas, err := strconv.Atoi(c.config.Hadoop["dfs.replication"]); err == nil {
+		wanted.replicas = replicas
+	}
+	// Hadoop's suffixes, as in 128m, are powers of two.
+	for _, unit := range []string{"", "iB"} {
+		if size, err := humanize.ParseBytes(c.config.Hadoop["dfs.blocksize"] + unit); err == nil {
+			wanted.blockSize = int64(size)
+		}
+	}
+	return wanted
+}
+
+func (c *cluster) writeOnce(ctx context.Context, unfinished, path Path, used layout, options WriteOptions, fill func(io.Writer) error) error {
+	var f *hdfs.FileWriter
+	err := c.call(ctx, "create", path, func(client *hdfs.Client, repeated bool) (err error) {
+		if repeated {
+			_ = client.Remove(unfinished.InOrigin())
+		}
+		f, err = client.CreateFile(unfinished.InOrigin(), used.replicas, used.blockSize, c.masked(0o666))
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	w := &namedWriter{Writer: f, path: path}
+	err = fill(w)
+	if err != nil && w.failure == nil {
+		_ = f.Abandon() // frees the connection; the caller removes the file
+		return err
+	}
+	if err == nil && !options.Temporary && w.written > 0 {
+		err = f.Hsync()
+	}
+	if err == nil {
+		err = c.closeFile(ctx, f, unfinished, w.written)
+	}
+	if err == nil {
+		return nil
+	}
+	_ = f.Abandon()
+	if isAnswer(err) && !errors.Is(err, hdfs.ErrWritePipelineFailed) && !notReplicatedYet(err) {
+		return pathError("write", path, c.explain(err))
+	}
+	return dataNodeError{pathError("write", path, err)}
+}
+
+func notReplicatedYet(err error) bool {
+	remote, ok := errors.AsType[remoteError](err)
+	return ok && remote.Exception() == "org.apache.hadoop.hdfs.server.namenode.NotReplicatedYetException"
+}
+
+// closeFile returns once the NameNode holds the whole file. Until the DataNodes
+// have reported, Close says ErrReplicating and the last block may be missing.
+func (c *cluster) closeFile(ctx context.Context, f *hdfs.FileWriter, path Path, size int64) error {
+	const closePatience = 2 * time.Second
+	var err error
+	_ = retry(ctx, closePatience, func() error {
+		if err = f.Close(); errors.Is(err, hdfs.ErrReplicating) {
+			return err
+		}
+		return nil
+	})
+	if errors.Is(err, hdfs.ErrReplicating) {
+		err = retry(ctx, failoverTimeouts*c.rpcTimeout(), func() error {
+			if closed, err := c.client.RecoverLease(path.InOrigin()); closed || err != nil {
+				return err
+			}
+			return hdfs.ErrReplicating
+		})
+	}
+	if err = errors.Join(err, ctx.Err()); err != nil {
+		return err
+	}
+	info, err := c.Stat(ctx, path)
+	if err == nil && info.Size != size {
+		return fmt.Errorf("HDFS holds %d of the %d bytes written", info.Size, size)
+	}
+	return err
+}

@@ -1,0 +1,89 @@
+package storage
+
+import (
+	"crypto/rand"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+// A Path is a resolved, absolute location: a local path with forward slashes, or
+// scheme://authority/path. It is not a URL, so nothing in it is escaped.
+// [Config.Resolve] makes one from what a user typed.
+type Path string
+
+// Stdin is the standard input of this process.
+const Stdin Path = "-"
+
+// split cuts p into scheme://authority, empty for a local path, and the rest.
+func (p Path) split() (origin, within string) {
+	scheme, rest, ok := strings.Cut(string(p), "://")
+	if !ok || strings.Contains(scheme, "/") {
+		return "", string(p)
+	}
+	authority, _, _ := strings.Cut(rest, "/")
+	origin = string(p[:len(scheme)+len("://")+len(authority)])
+	if len(origin) == len(p) {
+		return origin, "/"
+	}
+	return origin, string(p[len(origin):])
+}
+
+// Origin returns scheme://authority, or "" for a local path. Paths of one origin
+// are on one file system.
+func (p Path) Origin() string {
+	origin, _ := p.split()
+	return origin
+}
+
+// InOrigin returns the path without its scheme and authority.
+func (p Path) InOrigin() string {
+	_, within := p.split()
+	return within
+}
+
+// IsLocal reports whether p is on this machine's own file system.
+func (p Path) IsLocal() bool { return p.Origin() == "" }
+
+// Join returns the path of name within the folder p.
+func (p Path) Join(name string) Path {
+	return Path(strings.TrimSuffix(string(p), "/") + "/" + name)
+}
+
+// Base returns the last component of p.
+func (p Path) Base() string { return path.Base(p.InOrigin()) }
+
+// Dir returns the folder that holds p. A root is its own Dir.
+func (p Path) Dir() Path {
+	if p.IsLocal() {
+		return Path(filepath.ToSlash(filepath.Dir(string(p))))
+	}
+	return Path(p.Origin() + path.Dir(p.InOrigin()))
+}
+
+// Contains reports whether other is p or lies below it, following local links.
+func (p Path) Contains(other Path) bool {
+	return strings.HasPrefix(string(other.real().Join("")), string(p.real().Join("")))
+}
+
+func (p Path) real() Path {
+	if !p.IsLocal() || p == Stdin {
+		return p
+	}
+	if target, err := filepath.EvalSymlinks(string(p)); err == nil {
+		return Path(filepath.ToSlash(target))
+	}
+	if p.Dir() == p {
+		return p
+	}
+	return p.Dir().real().Join(p.Base())
+}
+
+// IsHidden reports whether jobs skip p when they list its folder.
+func (p Path) IsHidden() bool {
+	name := p.Base()
+	return strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".")
+}
+
+// unfinished returns a hidden, unique name beside p, to write under until done.
+func (p Path) unfinished() Path { return p.Dir().Join("." + rand.Text() + "._COPYING_") }

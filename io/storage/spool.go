@@ -1,0 +1,41 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+)
+
+// A Spool is a temporary file for data that comes only once, since
+// [FileSystem.Write] may need it several times.
+type Spool struct {
+	file *os.File
+	size int64
+}
+
+// NewSpool returns an empty spool, which the caller must Close.
+func NewSpool() (*Spool, error) {
+	file, err := os.CreateTemp("", "beamtally-spool-")
+	if err != nil {
+		return nil, err
+	}
+	return &Spool{file: file}, nil
+}
+
+func (s *Spool) Write(p []byte) (int, error) {
+	n, err := s.file.Write(p)
+	s.size += int64(n)
+	return n, err
+}
+
+// Upload stores all that was written at path.
+func (s *Spool) Upload(ctx context.Context, files FileSystem, path Path) error {
+	return files.Write(ctx, path, WriteOptions{SizeHint: s.size}, func(w io.Writer) error {
+		_, err := io.Copy(w, io.NewSectionReader(s.file, 0, s.size))
+		return err
+	})
+}
+
+// Close removes the file.
+func (s *Spool) Close() error { return errors.Join(s.file.Close(), os.Remove(s.file.Name())) }
