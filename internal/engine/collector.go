@@ -1,0 +1,258 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"github.com/beamtally/beamtally/io/storage"
+)
+
+const (
+	runSize = int64(unsafe.Sizeof(Run{}))
+	// maxHeldRuns bounds the scratch runs that a collector lists at a time, and
+	// maxJobRuns those of a whole job, each of which costs an open.
+	maxHeldRuns = 32 << 10
+	maxJobRuns  = 1 << 20
+)
+
+// A Collector makes tables and gathers their runs. It is safe for concurrent use.
+type Collector struct {
+	ctx         context.Context
+	config      Config
+	shares      int
+	tableMemory int64
+
+	mu         sync.Mutex
+	inlineLeft int64
+	inline     []partRun
+	spills     []spill
+	// compacting lets one goroutine at a time use the memory for merging.
+	compacting sync.Mutex
+}
+
+type partRun struct {
+	part int
+	Run
+}
+
+// spill is the runs of one scratch file.
+type spill []partRun
+
+func (s spill) size() int64 { return s[len(s)-1].Offset + s[len(s)-1].Size }
+
+// NewCollector returns a collector for one of a job's shares, which divide its
+// allowance of inline runs. Each of config.Workers goroutines may have one table.
+func NewCollector(ctx context.Context, config Config, shares int) *Collector {
+	return &Collector{
+		ctx: ctx, config: config, shares: shares,
+		tableMemory: config.memory() / tableShare / int64(config.Workers()),
+		inlineLeft:  config.inline() / int64(shares),
+	}
+}
+
+// NewTable returns a table whose keys become runs.
+func (c *Collector) NewTable() *Table { return newTable(c.tableMemory, c.collect) }
+
+// NewRewritingTable returns a table whose keys are not counted as they are: rewrite
+// puts what each stands for into a second table. That costs once for each distinct
+// key, where rewriting the text would cost for each occurrence.
+func (c *Collector) NewRewritingTable(rewrite func(key []byte, count int64, into *Table)) *Table {
+	final := newTable(c.tableMemory/2, c.collect)
+	first := newTable(c.tableMemory/2, func(s *store) error {
+		for _, e := range s.entries {
+			rewrite(s.key(e), s.count(e.offset), final)
+		}
+		return final.Err()
+	})
+	first.next = final
+	return first
+}
+
+func (c *Collector) collect(s *store) error {
+	byPart := s.sortByPart(c.config.Parts)
+	// The store's headers outweigh those of a run, so this is an upper bound.
+	bound := int64(len(s.bytes)-len(s.entries)*(keyHeader-lengthAt)) + int64(min(len(byPart), len(s.entries)))*runSize
+	c.mu.Lock()
+	stays := bound <= c.inlineLeft || c.config.Scratch == ""
+	if stays {
+		c.inlineLeft -= bound
+	}
+	c.mu.Unlock()
+	if stays {
+		return c.keepInline(s, byPart, bound)
+	}
+	return c.spill(s, byPart, bound)
+}
+
+// encodeParts encodes each part that has keys, one run after another.
+func encodeParts(s *store, byPart [][]entry, buffer []byte, drain func([]byte) ([]byte, error)) (runs []partRun, _ []byte, err error) {
+	var offset int64
+	for part, entries := range byPart {
+		if len(entries) == 0 {
+			continue
+		}
+		var run Run
+		if run, buffer, err = s.encode(entries, buffer, drain); err == nil {
+			buffer, err = drain(buffer)
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		run.Offset, offset = offset, offset+run.Size
+		runs = append(runs, partRun{part, run})
+	}
+	return runs, buffer, nil
+}
+
+func (c *Collector) keepInline(s *store, byPart [][]entry, size int64) error {
+	keep := func(buffer []byte) ([]byte, error) { return buffer, nil }
+	runs, data, err := encodeParts(s, byPart, allocate[byte](int(size))[:0], keep)
+	for i := range runs {
+		runs[i].Data = data[runs[i].Offset:][:runs[i].Size]
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.inline = append(c.inline, runs...)
+	return err
+}
+
+func (c *Collector) spill(s *store, byPart [][]entry, size int64) error {
+	var runs spill
+	err := writeScratch(c.ctx, c.config, size, func(path storage.Path, w io.Writer) error {
+		var rest []byte
+		var err error
+		runs, rest, err = encodeParts(s, byPart, make([]byte, 0, chunkSize+2*blockSize), func(buffer []byte) ([]byte, error) {
+			if len(buffer) < chunkSize {
+				return buffer, nil
+			}
+			_, err := w.Write(buffer)
+			return buffer[:0], err
+		})
+		for i := range runs {
+			runs[i].File = path
+		}
+		if err == nil {
+			_, err = w.Write(rest)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	c.mu.Lock()
+	c.spills = append(c.spills, runs)
+	c.mu.Unlock()
+	return c.compact(maxHeldRuns)
+}
+
+// compact merges scratch files until they hold at most limit runs, or are one. It
+// takes the smaller ones, so a record is rewritten only a few times.
+func (c *Collector) compact(limit int) error {
+	c.compacting.Lock()
+	defer c.compacting.Unlock()
+	for {
+		chosen := c.takeSpills(limit)
+		if chosen == nil {
+			return nil
+		}
+		merged, err := c.mergeSpills(chosen)
+		if err != nil {
+			return err
+		}
+		for _, file := range chosen {
+			removeScratch(c.ctx, c.config, file[0].File)
+		}
+		c.mu.Lock()
+		c.spills = append(c.spills, merged)
+		c.mu.Unlock()
+	}
+}
+
+func (c *Collector) takeSpills(limit int) (chosen []spill) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	held := 0
+	for _, file := range c.spills {
+		held += len(file)
+	}
+	if held <= limit || len(c.spills) < 2 {
+		return nil
+	}
+	slices.SortFunc(c.spills, func(a, b spill) int { return cmp.Compare(a.size(), b.size()) })
+	n := len(c.spills)
+	if held < 2*limit {
+		n = max(n*3/4, 2)
+	}
+	chosen, c.spills = c.spills[:n], slices.Clone(c.spills[n:])
+	return chosen
+}
+
+func (c *Collector) mergeSpills(files []spill) (merged spill, err error) {
+	byPart, size := make([][]Run, c.config.Parts), int64(0)
+	for _, file := range files {
+		size += file.size()
+		for _, run := range file {
+			byPart[run.part] = append(byPart[run.part], run.Run)
+		}
+	}
+	passes := scratchFiles{config: c.config}
+	defer passes.removeAll(c.ctx)
+	err = writeScratch(c.ctx, c.config, size, func(path storage.Path, w io.Writer) error {
+		merged = nil
+		var offset int64
+		for part, runs := range byPart {
+			if len(runs) == 0 {
+				continue
+			}
+			runs, err := passes.narrow(c.ctx, runs)
+			if err != nil {
+				return err
+			}
+			run, err := mergeToRun(c.ctx, c.config, runs, writeTo(w))
+			if err != nil {
+				return err
+			}
+			run.File, run.Offset, offset = path, offset, offset+run.Size
+			merged = append(merged, partRun{part, run})
+		}
+		return nil
+	})
+	return merged, err
+}
+
+// HasInlineRuns reports whether Take would free memory.
+func (c *Collector) HasInlineRuns() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.inline) > 0
+}
+
+// Take removes and returns the runs so far, indexed by part. No table may be in use.
+func (c *Collector) Take() ([][]Run, error) {
+	if err := c.compact(maxJobRuns / c.shares); err != nil {
+		return nil, err
+	}
+	byPart := make([][]Run, c.config.Parts)
+	for _, runs := range append(c.spills, c.inline) {
+		for _, run := range runs {
+			byPart[run.part] = append(byPart[run.part], run.Run)
+		}
+	}
+	c.spills, c.inline = nil, nil
+	return byPart, nil
+}
+
+// Emit hands out runs that Take returned. The totals go with part 0, which is
+// always emitted.
+func Emit(byPart [][]Run, like Runs, emit func(part int, runs Runs)) {
+	for part, list := range byPart {
+		if like.List = list; part == 0 || len(list) > 0 {
+			emit(part, like)
+		}
+		like.Totals = Totals{}
+	}
+}

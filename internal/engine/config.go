@@ -1,0 +1,95 @@
+// Package engine counts keys within a memory budget.
+//
+// Each goroutine adds keys to a [Table]. A full table is sorted and becomes one
+// run for each part, which a [Collector] keeps in memory or in a scratch file. The
+// [Runs] of a part are then merged into one stream of records in key order.
+package engine
+
+import (
+	"context"
+	"runtime"
+	"sync"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/pbnjay/memory"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/beamtally/beamtally/io/storage"
+)
+
+// Config is tally.Params, where its fields are documented.
+type Config struct {
+	Parts      int
+	Memory     int64
+	Inline     int64
+	Scratch    storage.Path
+	Storage    storage.Config
+	Goroutines int
+}
+
+// MaxParts keeps the list of a table's runs small beside the table.
+const MaxParts = 20000
+
+// A quarter of the budget is for inline runs, and a quarter for merging, which may
+// go on beside either of the others. The rest is for tables, or, while runs are
+// counted anew, for tables and the runs that they give.
+const (
+	inlineShare = 4
+	mergeShare  = 4
+	tableShare  = 2
+	// goroutineMemory is the least budget that is worth another goroutine.
+	goroutineMemory = 16 << 20
+)
+
+// DefaultMemory returns a quarter of what the machine or the cgroup has.
+var DefaultMemory = sync.OnceValue(func() int64 {
+	total := memory.TotalMemory()
+	if limit, err := memlimit.FromCgroup(); err == nil {
+		total = min(total, limit)
+	}
+	return max(int64(total/4), 4*goroutineMemory)
+})
+
+func (c Config) memory() int64 {
+	if c.Memory > 0 {
+		return c.Memory
+	}
+	return DefaultMemory()
+}
+
+func (c Config) inline() int64 {
+	if c.Inline > 0 {
+		return c.Inline
+	}
+	return c.memory() / inlineShare
+}
+
+// Workers returns how many goroutines share a piece of work.
+func (c Config) Workers() int {
+	wanted := c.Goroutines
+	if wanted <= 0 {
+		wanted = runtime.GOMAXPROCS(0)
+	}
+	// Two always fit: their buffers are small beside the process itself.
+	return min(wanted, max(int(c.memory()/goroutineMemory), 2))
+}
+
+// allowance is the whole process's budget, in thousandths.
+var allowance = semaphore.NewWeighted(wholeAllowance)
+
+const wholeAllowance = 1000
+
+// WithAllowance runs work on size bytes of data once the bundles beside it leave
+// room. Large work has all cores and the whole budget, and takes its turn; small
+// work runs side by side. work must not emit, or it could wait for itself.
+func (c Config) WithAllowance(ctx context.Context, size int64, work func() error) error {
+	// Tables and buffers take several times the size of little data.
+	const expansion = 16
+	need := min(size, c.memory())*expansion + goroutineMemory/2
+	share := min(need*wholeAllowance/c.memory()+1, wholeAllowance)
+	if err := allowance.Acquire(ctx, share); err != nil {
+		return err
+	}
+	defer allowance.Release(share)
+	return work()
+}

@@ -1,0 +1,57 @@
+package engine
+
+import "unsafe"
+
+// allocate returns n zero values, on huge pages if they are many: first touching
+// small pages would take longer than the work done in them.
+func allocate[T any](n int) []T {
+	values := make([]T, n)
+	if size := n * int(unsafe.Sizeof(values[0])); size >= hugePage {
+		preferHugePages(unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), size))
+	}
+	return values
+}
+
+const (
+	hugePage = 2 << 20
+	// growth is large so that little is copied and touched on the way to full size.
+	growth = 4
+)
+
+// grownSize returns the first size that holds need among limit, limit/growth and
+// so on, so that the last step lands on the limit. It is never less than need.
+func grownSize(need, limit int) int {
+	size := limit
+	for size/growth >= need {
+		size /= growth
+	}
+	return max(size, need)
+}
+
+// withRoom returns values with the capacity for more.
+func withRoom[T any](values []T, more, limit int) []T {
+	if len(values)+more <= cap(values) {
+		return values
+	}
+	grown := allocate[T](grownSize(len(values)+more, limit))
+	return grown[:copy(grown, values)]
+}
+
+// overcopy is how many bytes AppendBytes moves at once.
+const overcopy = 64
+
+// AppendBytes is append for bytes that are mostly short. Where both slices have
+// the capacity, it copies a fixed size and so has no branch to mispredict. It may
+// overwrite the spare capacity of dst.
+func AppendBytes(dst, src []byte) []byte {
+	n := len(dst)
+	if len(src) > overcopy || cap(src) < overcopy || cap(dst)-n < overcopy {
+		return append(dst, src...)
+	}
+	to, from := (*[4][16]byte)(unsafe.Pointer(&dst[:n+1][n])), (*[4][16]byte)(unsafe.Pointer(unsafe.SliceData(src)))
+	to[0] = from[0]
+	to[1] = from[1]
+	to[2] = from[2]
+	to[3] = from[3]
+	return dst[:n+len(src)]
+}

@@ -1,0 +1,62 @@
+package engine
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Recount is a second pass, which files merged records under new keys: to order
+// them by something else, or to settle what only the whole input can tell.
+type Recount struct {
+	// Parts is the number of parts that the new keys are shared among.
+	Parts int
+	// Serial makes one visitor see all records.
+	Serial bool
+	// NewVisitor is called once for each goroutine. The visitor gets ranges of
+	// records in ascending order, and puts what they become into the table.
+	NewVisitor func(into *Table) func(*Records) error
+	// Finish, if set, may put more keys once all records have been visited.
+	Finish func(into *Table) error
+}
+
+// Recount runs a second pass over r. It returns the new runs by part, and r's
+// totals as [Runs.Merge] does.
+func (r Runs) Recount(ctx context.Context, pass Recount) (byPart [][]Run, totals Totals, err error) {
+	// The first pass's inline runs are still held, so this one has half as much.
+	config := r.Config
+	config.Parts, config.Memory, config.Inline = pass.Parts, r.Config.memory()/2, r.Config.inline()/2
+	collector := NewCollector(ctx, config, max(r.Config.Parts, 1))
+	collector.tableMemory = config.Memory / tableShare / int64(r.Config.Workers())
+
+	err = r.Config.WithAllowance(ctx, r.Size(), func() error {
+		var tables []*Table
+		totals, err = r.Merge(ctx, Merge{Serial: pass.Serial, NewRenderer: func() Renderer {
+			table := collector.NewTable()
+			tables = append(tables, table)
+			visit := pass.NewVisitor(table)
+			return func(records *Records, _ *Output) error {
+				if err := visit(records); err != nil {
+					return err
+				}
+				return table.Err()
+			}
+		}})
+		if err == nil && pass.Finish != nil {
+			err = pass.Finish(tables[0])
+		}
+		if err != nil {
+			return err
+		}
+		var flushes errgroup.Group
+		for _, table := range tables {
+			flushes.Go(table.Flush)
+		}
+		if err := flushes.Wait(); err != nil {
+			return err
+		}
+		byPart, err = collector.Take()
+		return err
+	})
+	return byPart, totals, err
+}

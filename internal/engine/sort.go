@@ -1,0 +1,176 @@
+package engine
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"unsafe"
+)
+
+// digitBytes is how many bytes of a key are compared at once. The eighth byte of
+// an entry's digits tells how many of the seven exist, or is 8 if more follow. So
+// digits order as keys do, and two keys with equal digits both go on.
+const digitBytes = 7
+
+// smallSort is the size up to which comparing all pairs beats a radix pass.
+const smallSort = 16
+
+func toDigits(bigEndian uint64, left uint32) uint64 {
+	length := uint64(min(left, digitBytes+1))
+	return bigEndian&digitMasks[length] | length
+}
+
+var digitMasks = func() (masks [digitBytes + 2]uint64) {
+	for length := range masks {
+		masks[length] = ^(^uint64(0) >> (8 * min(length, digitBytes)))
+	}
+	return masks
+}()
+
+// digits returns the digits of e from depth on, which must be within its key.
+func (s *store) digits(e entry, depth uint32) uint64 {
+	// In bounds because of the store's spare capacity.
+	raw := (*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(s.bytes)), e.offset+depth))
+	return toDigits(binary.BigEndian.Uint64(raw[:]), e.size-depth)
+}
+
+// sortByPart orders the entries by part and then key, and returns each part's.
+func (s *store) sortByPart(parts int) [][]entry {
+	s.spare = withRoom(s.spare[:0], len(s.entries), s.maxKeys)[:len(s.entries)]
+	if parts == 1 {
+		s.sort(s.entries, s.spare, 0, false)
+		return [][]entry{s.entries}
+	}
+	sizes := make([]int, parts)
+	for i, e := range s.entries {
+		e.digits = uint64(partOf(s.key(e), parts))
+		sizes[e.digits]++
+		s.spare[i] = e
+	}
+	byPart := make([][]entry, parts)
+	rest := s.entries
+	for part, size := range sizes {
+		byPart[part], rest = rest[:0], rest[size:]
+	}
+	for _, e := range s.spare {
+		byPart[e.digits] = append(byPart[e.digits], entry{s.digits(e, 0), e.offset, e.size})
+	}
+	for _, entries := range byPart {
+		s.sort(entries, s.spare[:len(entries)], 0, false)
+	}
+	return byPart
+}
+
+// partOf is Hadoop's HashPartitioner on a Text key, whose bytes are signed.
+func partOf(key []byte, parts int) uint32 {
+	hash := int32(1)
+	for ; len(key) >= 4; key = key[4:] {
+		hash = hash*(31*31*31*31) + int32(int8(key[0]))*(31*31*31) + int32(int8(key[1]))*(31*31) +
+			int32(int8(key[2]))*31 + int32(int8(key[3]))
+	}
+	for _, b := range key {
+		hash = hash*31 + int32(int8(b))
+	}
+	return uint32(hash&0x7fffffff) % uint32(parts)
+}
+
+// sort is a most-significant-digit radix sort of distinct keys that agree before
+// depth. Each pass moves the entries between two buffers of one size, and the
+// result ends up in other if intoOther is set.
+func (s *store) sort(entries, other []entry, depth uint32, intoOther bool) {
+	if len(entries) <= smallSort {
+		s.sortSmall(entries, other, depth, intoOther)
+		return
+	}
+	var differing uint64
+	for _, e := range entries {
+		differing |= e.digits ^ entries[0].digits
+	}
+	for differing == 0 {
+		depth += digitBytes
+		differing = s.reload(entries, depth)
+	}
+
+	// The pass takes the eight bits from the highest that differs.
+	shift := uint(max(bits.Len64(differing)-8, 0)) & 63
+	var next [256]uint32
+	var used [256 / 64]uint64
+	for _, e := range entries {
+		next[uint8(e.digits>>shift)]++
+	}
+	if len(entries) < len(next) {
+		for _, e := range entries {
+			bucket := uint8(e.digits >> shift)
+			used[bucket/64] |= 1 << (bucket % 64)
+		}
+	} else {
+		for bucket, size := range &next {
+			used[bucket/64] |= uint64(oneIf(size > 0)) << (bucket % 64)
+		}
+	}
+	var buckets [256]uint8
+	n, start := 0, uint32(0)
+	for word, set := range used {
+		for ; set != 0; set &= set - 1 {
+			bucket := uint8(word*64 + bits.TrailingZeros64(set))
+			buckets[uint8(n)], n = bucket, n+1
+			next[bucket], start = start, start+next[bucket]
+		}
+	}
+	for _, e := range entries {
+		bucket := uint8(e.digits >> shift)
+		other[next[bucket]] = e
+		next[bucket]++
+	}
+
+	start = 0
+	for _, bucket := range buckets[:n] {
+		end := next[bucket]
+		if end-start > 1 {
+			s.sort(other[start:end], entries[start:end], depth, !intoOther)
+		} else {
+			entries[start] = other[start]
+		}
+		start = end
+	}
+}
+
+// reload moves the entries' digits on to depth, and returns the bits that differ.
+func (s *store) reload(entries []entry, depth uint32) (differing uint64) {
+	first := s.digits(entries[0], depth)
+	for i := range entries {
+		entries[i].digits = s.digits(entries[i], depth)
+		differing |= entries[i].digits ^ first
+	}
+	return differing
+}
+
+// sortSmall places each entry by counting the smaller ones, which takes no branch.
+func (s *store) sortSmall(entries, other []entry, depth uint32, intoOther bool) {
+	// ties[i] is how many entries with equal digits belong at i.
+	var ties [smallSort]uint8
+	var tied uint32
+	for _, e := range entries {
+		var smaller uint64
+		for i := range entries {
+			_, borrow := bits.Sub64(entries[i].digits, e.digits, 0)
+			smaller += borrow
+		}
+		earlier := ties[smaller%smallSort]
+		other[smaller+uint64(earlier)] = e
+		ties[smaller%smallSort] = earlier + 1
+		tied |= uint32(oneIf(earlier > 0)) << (smaller % smallSort)
+	}
+	if !intoOther {
+		copy(entries, other)
+		entries, other = other, entries
+	}
+	for ; tied != 0; tied &= tied - 1 {
+		start := bits.TrailingZeros32(tied)
+		end := start + int(ties[start])
+		group, deeper := other[start:end], depth+digitBytes
+		for s.reload(group, deeper) == 0 {
+			deeper += digitBytes
+		}
+		s.sortSmall(group, entries[start:end], deeper, false)
+	}
+}

@@ -1,0 +1,150 @@
+package engine
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+	"unsafe"
+)
+
+// A key is stored after its header: [payload offset] count length key. A payload is
+// stored anywhere, after its length. These are the distances back from the key.
+const (
+	lengthAt  = 4
+	countAt   = lengthAt + 8
+	payloadAt = countAt + 4
+
+	keyHeader = countAt
+	// payloadOverhead is what a payload adds, beside its own bytes.
+	payloadOverhead = payloadAt - countAt + lengthAt
+)
+
+// An entry stands for a key while keys are sorted.
+type entry struct {
+	// digits is the part of the key that the sort has reached.
+	digits       uint64
+	offset, size uint32
+}
+
+const entrySize = int(unsafe.Sizeof(entry{}))
+
+// store holds the keys of a table one after another. Its bytes always have
+// overcopy bytes of spare capacity, so a wide load at any key is in bounds.
+type store struct {
+	bytes    []byte
+	entries  []entry
+	payloads bool
+	// spare is the second buffer of the sort.
+	spare             []entry
+	maxKeys, maxBytes int
+}
+
+func (s *store) fits(keys, size int) bool {
+	return len(s.entries)+keys <= s.maxKeys && len(s.bytes)+size+overcopy <= s.maxBytes
+}
+
+// reserve makes room, beyond the limits if a single batch needs that.
+func (s *store) reserve(keys, size int) {
+	s.entries = withRoom(s.entries, keys, s.maxKeys)
+	s.bytes = withRoom(s.bytes, size+overcopy, s.maxBytes)
+}
+
+func (s *store) clear() {
+	s.bytes, s.entries = s.bytes[:0], s.entries[:0]
+	const hugeKey = 1 << 20
+	if cap(s.bytes) > s.maxBytes+hugeKey {
+		s.bytes = nil
+	}
+}
+
+// add stores a new key and returns its offset.
+func (s *store) add(key []byte, count int64) uint32 {
+	if s.payloads {
+		s.bytes = binary.LittleEndian.AppendUint32(s.bytes, 0)
+	}
+	offset := len(s.bytes) + keyHeader
+	header := (*[keyHeader]byte)(s.bytes[len(s.bytes):offset])
+	binary.LittleEndian.PutUint64(header[:], uint64(count))
+	binary.LittleEndian.PutUint32(header[keyHeader-lengthAt:], uint32(len(key)))
+	s.bytes = AppendBytes(s.bytes[:offset], key)
+	e := entry{offset: uint32(offset), size: uint32(len(key))}
+	e.digits = s.digits(e, 0)
+	s.entries = append(s.entries, e)
+	return e.offset
+}
+
+// addShort is add for keys that are still images.
+func (s *store) addShort(slots []shortSlot) {
+	stored, entries := s.bytes, s.entries
+	for _, slot := range slots {
+		size := uint32(slot.high>>56) - 1
+		record := (*[keyHeader + shortKeySize]byte)(stored[len(stored):cap(stored)])
+		binary.LittleEndian.PutUint64(record[:], uint64(slot.count))
+		binary.LittleEndian.PutUint32(record[keyHeader-lengthAt:], size)
+		binary.LittleEndian.PutUint64(record[keyHeader:], slot.low)
+		binary.LittleEndian.PutUint64(record[keyHeader+8:], slot.high)
+		entries = append(entries, entry{toDigits(bits.ReverseBytes64(slot.low), size), uint32(len(stored) + keyHeader), size})
+		stored = stored[:len(stored)+keyHeader+int(size)]
+	}
+	s.bytes, s.entries = stored, entries
+}
+
+func (s *store) key(e entry) []byte { return s.bytes[e.offset : e.offset+e.size] }
+
+// keyAt returns the key, or the payload, at offset.
+func (s *store) keyAt(offset uint32) []byte {
+	return s.bytes[offset : offset+binary.LittleEndian.Uint32(s.bytes[offset-lengthAt:])]
+}
+
+func (s *store) count(offset uint32) int64 {
+	return int64(binary.LittleEndian.Uint64(s.bytes[offset-countAt:]))
+}
+
+func (s *store) addCount(offset uint32, count int64) {
+	binary.LittleEndian.PutUint64(s.bytes[offset-countAt:], uint64(s.count(offset)+count))
+}
+
+// payload returns the payload of the key at offset, or nil.
+func (s *store) payload(offset uint32) []byte {
+	if !s.payloads {
+		return nil
+	}
+	if at := binary.LittleEndian.Uint32(s.bytes[offset-payloadAt:]); at != 0 {
+		return s.keyAt(at)
+	}
+	return nil
+}
+
+// offerPayload gives the key at offset this payload, unless it has a smaller one.
+func (s *store) offerPayload(offset uint32, payload []byte) {
+	if held := s.payload(offset); held != nil && bytes.Compare(held, payload) <= 0 {
+		return
+	}
+	s.bytes = binary.LittleEndian.AppendUint32(s.bytes, uint32(len(payload)))
+	binary.LittleEndian.PutUint32(s.bytes[offset-payloadAt:], uint32(len(s.bytes)))
+	s.bytes = AppendBytes(s.bytes, payload)
+}
+
+// prefetchKeys starts loading the headers and first bytes of some keys.
+func (s *store) prefetchKeys(entries []entry) {
+	var offsets [2 * prefetchBatch]uint32
+	for i, e := range entries {
+		offsets[2*i], offsets[2*i+1] = e.offset-keyHeader, e.offset+min(e.size, overcopy-keyHeader)
+	}
+	prefetch(unsafe.SliceData(s.bytes), offsets[:2*len(entries)])
+}
+
+const prefetchBatch = 32
+
+// eachBatch visits entries in batches, with the keys of the next on their way.
+func (s *store) eachBatch(entries []entry, visit func([]entry) error) error {
+	for len(entries) > 0 {
+		batch := entries[:min(len(entries), prefetchBatch)]
+		entries = entries[len(batch):]
+		s.prefetchKeys(entries[:min(len(entries), prefetchBatch)])
+		if err := visit(batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}

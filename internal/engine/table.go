@@ -1,0 +1,179 @@
+package engine
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/beamtally/beamtally/internal/scan"
+)
+
+// batchSize is how many keys are looked up together, so that their cache misses
+// overlap. A key's place in its batch fits a byte.
+const batchSize = 256
+
+// maxTableMemory is where a larger table stops being faster than one more run.
+const maxTableMemory = 256 << 20
+
+// A Table counts keys for one goroutine, and empties itself when it is full. An
+// error in doing so is kept, and later keys are dropped.
+type Table struct {
+	short shortKeys
+	long  longKeys
+	store store
+	// drain takes the keys out of the store.
+	drain func(*store) error
+	// next is the table that drain fills, if any.
+	next *Table
+	err  error
+
+	// pending holds the keys of Put and PutFirst until there is a batch.
+	pending struct {
+		text     []byte
+		keys     []scan.Span
+		payloads []scan.Span
+		counts   []int64
+	}
+}
+
+func newTable(memory int64, drain func(*store) error) *Table {
+	// The shares suit both extremes: all keys short, and all keys long.
+	size := int(min(memory, maxTableMemory))
+	t := &Table{drain: drain}
+	t.store.maxKeys = max(size*5/16/(2*entrySize), 1)
+	t.store.maxBytes = size * 6 / 16
+	t.short.init(size * 4 / 16 / shortSlotSize)
+	t.long.init(t.store.maxKeys * 3 / 2)
+	return t
+}
+
+// Add counts each of the keys in text once.
+func (t *Table) Add(text []byte, keys []scan.Span) {
+	text = slices.Grow(text, shortKeySize) // which the callers' spare capacity makes free
+	var missed [batchSize]uint8
+	for batch := range slices.Chunk(keys, batchSize) {
+		if n := t.short.countKnown(text, batch, &missed); n > 0 {
+			t.insert(batchOf{text: text, keys: batch}, missed[:n])
+		}
+	}
+}
+
+// Put adds count to one key.
+func (t *Table) Put(key []byte, count int64) {
+	p := &t.pending
+	p.keys, p.counts = append(p.keys, t.hold(key)), append(p.counts, count)
+	t.insertPendingIfFull()
+}
+
+// PutFirst counts key once, with a payload of position and text. Of a key's
+// payloads the smallest is kept. A table takes either only this or never this.
+func (t *Table) PutFirst(key []byte, position uint64, text []byte) {
+	p := &t.pending
+	p.keys = append(p.keys, t.hold(key))
+	start := len(p.text)
+	p.text = AppendBytes(binary.BigEndian.AppendUint64(p.text, position), text)
+	p.payloads = append(p.payloads, scan.Span{Start: uint32(start), End: uint32(len(p.text))})
+	t.insertPendingIfFull()
+}
+
+func (t *Table) hold(key []byte) scan.Span {
+	start := len(t.pending.text)
+	t.pending.text = AppendBytes(t.pending.text, key)
+	return scan.Span{Start: uint32(start), End: uint32(len(t.pending.text))}
+}
+
+func (t *Table) insertPendingIfFull() {
+	const maxPendingBytes = 64 << 10
+	if len(t.pending.keys) == batchSize || len(t.pending.text) >= maxPendingBytes {
+		t.insertPending()
+	}
+}
+
+var wholeBatch = func() (all [batchSize]uint8) {
+	for i := range all {
+		all[i] = uint8(i)
+	}
+	return all
+}()
+
+func (t *Table) insertPending() {
+	p := &t.pending
+	if len(p.keys) == 0 {
+		return
+	}
+	p.text = slices.Grow(p.text, shortKeySize)
+	t.insert(batchOf{p.text, p.keys, p.counts, p.payloads}, wholeBatch[:len(p.keys)])
+	p.text, p.keys, p.counts, p.payloads = p.text[:0], p.keys[:0], p.counts[:0], p.payloads[:0]
+}
+
+// batchOf is keys with their counts, or else 1 each, and perhaps their payloads.
+// Its text has shortKeySize bytes of spare capacity.
+type batchOf struct {
+	text     []byte
+	keys     []scan.Span
+	counts   []int64
+	payloads []scan.Span
+}
+
+func (b *batchOf) count(i uint8) int64 {
+	if int(i) < len(b.counts) {
+		return b.counts[i]
+	}
+	return 1
+}
+
+// insert adds the chosen keys of a batch, whether they are new or not.
+func (t *Table) insert(batch batchOf, chosen []uint8) {
+	var short, long [batchSize]uint8
+	shorts, longs, longBytes := 0, 0, 0
+	longFrom := shortKeySize
+	if t.store.payloads = len(batch.payloads) > 0; t.store.payloads {
+		longFrom, longBytes = 0, len(batch.text)+len(chosen)*payloadOverhead
+	}
+	for _, i := range chosen {
+		size := int(batch.keys[i].End - batch.keys[i].Start)
+		isLong := oneIf(size >= longFrom)
+		short[uint8(shorts)], long[uint8(longs)] = i, i
+		shorts, longs, longBytes = shorts+1-isLong, longs+isLong, longBytes+(keyHeader+size)&-isLong
+	}
+	// Short keys move to the store when the table is drained, so it keeps room.
+	shortKeys := t.short.used + shorts
+	if !t.short.fits(shorts) || !t.store.fits(shortKeys+longs, shortKeys*(keyHeader+shortKeySize)+longBytes) {
+		t.empty()
+	}
+	if shorts > 0 {
+		t.short.insert(&batch, short[:shorts])
+	}
+	if longs > 0 {
+		t.store.reserve(longs, longBytes)
+		t.long.insert(&t.store, &batch, long[:longs])
+	}
+}
+
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+func (t *Table) empty() {
+	t.short.moveTo(&t.store)
+	t.long.clear()
+	if t.err == nil && len(t.store.entries) > 0 {
+		t.err = t.drain(&t.store)
+	}
+	t.store.clear()
+}
+
+// Err returns the error that has stopped the table, if any.
+func (t *Table) Err() error { return t.err }
+
+// Flush hands over all that the table holds. The table can be used again.
+func (t *Table) Flush() error {
+	t.insertPending()
+	t.empty()
+	if t.err == nil && t.next != nil {
+		t.err = t.next.Flush()
+	}
+	return t.err
+}

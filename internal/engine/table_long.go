@@ -1,0 +1,98 @@
+package engine
+
+import (
+	"bytes"
+	"hash/maphash"
+	"unsafe"
+)
+
+// longSlot points to a key in the store. No key is at offset zero.
+type longSlot struct{ hash, offset uint32 }
+
+// longKeys is an open-addressed hash table of the keys that are too long for a
+// shortSlot, or have a payload.
+type longKeys struct {
+	slots          []longSlot
+	used, maxSlots int
+}
+
+// longSeed is secret, so that nobody can choose keys that collide.
+var longSeed = maphash.MakeSeed()
+
+func (l *longKeys) init(maxSlots int) { l.maxSlots = maxSlots }
+
+func (l *longKeys) home(hash uint32) int { return int(uint64(hash) * uint64(len(l.slots)) >> 32) }
+
+// insert adds the chosen keys, for which the store has room. Each step is taken
+// for the whole batch, so that the memory it asks for has come by the next.
+func (l *longKeys) insert(store *store, batch *batchOf, chosen []uint8) {
+	need := l.used + len(chosen)
+	if size := max(min(slotsFor(need), l.maxSlots), need*4/3+1); size > len(l.slots) {
+		l.resize(grownSize(size, l.maxSlots))
+	}
+	var hashes, offsets [batchSize]uint32
+	for n, i := range chosen {
+		hashes[n] = uint32(maphash.Bytes(longSeed, batch.keys[i].In(batch.text)))
+		offsets[n] = uint32(l.home(hashes[n]) * int(unsafe.Sizeof(longSlot{})))
+	}
+	prefetch((*byte)(unsafe.Pointer(&l.slots[0])), offsets[:len(chosen)])
+	likely := 0
+	for _, hash := range hashes[:len(chosen)] {
+		slot := l.slots[l.home(hash)]
+		offsets[uint8(likely)] = slot.offset
+		likely += oneIf(slot.hash == hash)
+	}
+	prefetch(unsafe.SliceData(store.bytes), offsets[:likely])
+
+	for n, i := range chosen {
+		key := batch.keys[i].In(batch.text)
+		slot := l.find(store, key, hashes[n])
+		if slot.offset == 0 {
+			*slot = longSlot{hashes[n], store.add(key, batch.count(i))}
+			l.used++
+		} else {
+			store.addCount(slot.offset, batch.count(i))
+		}
+		if store.payloads {
+			store.offerPayload(slot.offset, batch.payloads[i].In(batch.text))
+		}
+	}
+}
+
+// find returns the slot that points to key, or the free one where it belongs. An
+// equal hash never decides alone.
+func (l *longKeys) find(store *store, key []byte, hash uint32) *longSlot {
+	for at := l.home(hash); ; {
+		slot := &l.slots[at]
+		if slot.offset == 0 || slot.hash == hash && bytes.Equal(store.keyAt(slot.offset), key) {
+			return slot
+		}
+		if at++; at == len(l.slots) {
+			at = 0
+		}
+	}
+}
+
+func (l *longKeys) resize(size int) {
+	old := l.slots
+	l.slots = allocate[longSlot](size)
+	for _, slot := range old {
+		if slot.offset == 0 {
+			continue
+		}
+		at := l.home(slot.hash)
+		for l.slots[at].offset != 0 {
+			if at++; at == size {
+				at = 0
+			}
+		}
+		l.slots[at] = slot
+	}
+}
+
+func (l *longKeys) clear() {
+	if l.used > 0 {
+		clear(l.slots)
+		l.used = 0
+	}
+}

@@ -1,0 +1,161 @@
+package engine
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"math/rand/v2"
+	"unsafe"
+
+	"github.com/beamtally/beamtally/internal/scan"
+)
+
+// shortKeySize is the size of a short key's image: the key, zeros, and in the last
+// byte its length plus one. So two keys are equal exactly if their images are,
+// and no image is all zeros.
+const shortKeySize = 16
+
+type shortSlot struct {
+	low, high uint64
+	count     int64
+}
+
+const shortSlotSize = int(unsafe.Sizeof(shortSlot{}))
+
+// shortKeys is an open-addressed hash table of the keys that fit in a slot.
+type shortKeys struct {
+	slots          []shortSlot
+	used, maxSlots int
+}
+
+// imageMasks turns 16 bytes of text into an image, for each length of key. All
+// long keys share the last image, which no slot ever holds.
+var imageMasks = func() (masks [shortKeySize + 1]struct{ low, high, length, _ uint64 }) {
+	for size := range masks {
+		if size < shortKeySize {
+			masks[size].low = 1<<(8*size) - 1
+			masks[size].high = 1<<(8*max(size-8, 0)) - 1
+		}
+		masks[size].length = uint64(size+1) << 56
+	}
+	return masks
+}()
+
+// image reads 16 bytes at key.Start, which must be within the capacity of text.
+func image(text *byte, key scan.Span) (low, high uint64) {
+	raw := (*[shortKeySize]byte)(unsafe.Add(unsafe.Pointer(text), key.Start))
+	mask := &imageMasks[min(key.End-key.Start, shortKeySize)]
+	return binary.LittleEndian.Uint64(raw[:]) & mask.low, binary.LittleEndian.Uint64(raw[8:])&mask.high | mask.length
+}
+
+// shortSeed is secret, so that nobody can choose keys that collide.
+var shortSeed = [2]uint64{rand.Uint64(), rand.Uint64()}
+
+// home returns the first slot to try, which is below slots.
+func home(low, high uint64, slots int) int {
+	const oddGoldenRatio = 0x9e3779b97f4a7c15
+	upper, lower := bits.Mul64(low^shortSeed[0], high^shortSeed[1])
+	return int((upper ^ lower) * oddGoldenRatio >> 32 * uint64(slots) >> 32)
+}
+
+func (s *shortKeys) init(maxSlots int) {
+	s.maxSlots = maxSlots
+	s.slots = make([]shortSlot, 1)
+}
+
+// countKnown counts the keys that are in their home slots, and lists the rest.
+// This is the hottest loop of a word count. It has no branch that depends on a
+// key, so the processor runs far ahead and overlaps the cache misses.
+func (s *shortKeys) countKnown(text []byte, keys []scan.Span, missed *[batchSize]uint8) (misses int) {
+	base, slots, size := unsafe.SliceData(text), unsafe.Pointer(&s.slots[0]), len(s.slots)
+	for i, key := range keys {
+		if int(key.Start) > len(text) {
+			panic("engine: a key lies outside its text")
+		}
+		low, high := image(base, key)
+		slot := (*shortSlot)(unsafe.Add(slots, home(low, high, size)*shortSlotSize))
+		miss := oneIf((slot.low^low)|(slot.high^high) != 0)
+		slot.count += int64(miss ^ 1)
+		missed[uint8(misses)] = uint8(i)
+		misses += miss
+	}
+	return misses
+}
+
+// slotsFor returns how many slots n keys should have. While the table fits in the
+// cache it stays sparse, which keeps nearly every key in its home slot.
+func slotsFor(n int) int {
+	const sparseSlots = 1 << 17
+	return max(min(n*8, sparseSlots), n*2)
+}
+
+func (s *shortKeys) fits(more int) bool { return (s.used+more)*8/5 <= s.maxSlots }
+
+func (s *shortKeys) insert(batch *batchOf, chosen []uint8) {
+	if need := s.used + len(chosen); max(min(slotsFor(need), s.maxSlots), need*8/5+1) > len(s.slots) {
+		s.resize(grownSize(max(min(slotsFor(need), s.maxSlots), need*8/5+1), s.maxSlots))
+	}
+	base := unsafe.SliceData(batch.text)
+	if len(batch.counts) > 0 { // countKnown has not brought these slots in
+		var homes [batchSize]uint32
+		for n, i := range chosen {
+			low, high := image(base, batch.keys[i])
+			homes[n] = uint32(home(low, high, len(s.slots)) * shortSlotSize)
+		}
+		prefetch((*byte)(unsafe.Pointer(&s.slots[0])), homes[:len(chosen)])
+	}
+	for _, i := range chosen {
+		low, high := image(base, batch.keys[i])
+		slot := find(s.slots, low, high, home(low, high, len(s.slots)))
+		s.used += oneIf(slot.high == 0)
+		*slot = shortSlot{low, high, slot.count + batch.count(i)}
+	}
+}
+
+// find returns the slot that holds an image, or the free one where it belongs.
+func find(slots []shortSlot, low, high uint64, at int) *shortSlot {
+	for {
+		slot := &slots[at]
+		if min((slot.low^low)|(slot.high^high), slot.high) == 0 {
+			return slot
+		}
+		if at++; at == len(slots) {
+			at = 0
+		}
+	}
+}
+
+// eachUsed hands over the used slots in batches, gathered without a branch, and
+// clears them.
+func (s *shortKeys) eachUsed(visit func([]shortSlot)) {
+	var used [batchSize]shortSlot
+	for rest := s.slots; len(rest) > 0; {
+		some := rest[:min(len(rest), batchSize)]
+		rest = rest[len(some):]
+		n := 0
+		for i := range some {
+			used[uint8(n)] = some[i]
+			n += oneIf(some[i].high != 0)
+		}
+		clear(some)
+		visit(used[:n])
+	}
+}
+
+func (s *shortKeys) resize(size int) {
+	slots := allocate[shortSlot](size)
+	s.eachUsed(func(used []shortSlot) {
+		for _, slot := range used {
+			*find(slots, slot.low, slot.high, home(slot.low, slot.high, size)) = slot
+		}
+	})
+	s.slots = slots
+}
+
+func (s *shortKeys) moveTo(store *store) {
+	if s.used == 0 {
+		return
+	}
+	store.reserve(s.used, s.used*(keyHeader+shortKeySize))
+	s.eachUsed(store.addShort)
+	s.used = 0
+}
