@@ -1,0 +1,44 @@
+// Datecount counts the lines of text files by the first date in each.
+package main
+
+import (
+	"context"
+	"os"
+
+	"github.com/beamtally/beamtally/internal/cli"
+	"github.com/beamtally/beamtally/internal/options"
+	"github.com/beamtally/beamtally/pipelines"
+	"github.com/beamtally/beamtally/transforms/dates"
+)
+
+const examples = `Count lines by the first date in each.
+  datecount access.log                       print each day and its number of lines
+  datecount logs/ out                        write out/part-r-00000, as Hadoop does
+  datecount --by=hour --tz=Asia/Tokyo --fill access.log
+`
+
+func main() {
+	var params dates.Params
+	var rejects string
+	os.Exit(cli.Command{
+		Name: "datecount", Examples: examples, Sample: cli.TutorialLines,
+		Keys: "date", Unmatched: "without a date",
+		Flags: func(flags *options.Set) {
+			options.Text(flags, &params.By, "by", "PERIOD: minute, hour, day, week, month or year (day)")
+			options.Text(flags, &params.Format, "date-format", "FMT: a strptime pattern, such as %d/%m/%y or %s")
+			options.Count(flags, &params.Year, "year", "N: the year of dates that have none")
+			cli.FieldFlags(flags, &params.Field, &params.Delimiter, "look only in")
+			options.Text(flags, &params.Zone, "tz", "ZONE: convert times to this zone first")
+			options.Text(flags, &params.InputZone, "input-tz", "ZONE: of times without an offset, for --tz (UTC)")
+			flags.Switch(&params.Fill, "fill", "add the empty periods between the first and the last")
+			options.Count(flags, &params.Top, "top", "N: keep the N busiest periods, highest first")
+			options.Text(flags, &rejects, "rejects", "DIR: write the lines without a date here")
+		},
+		Validate: func() error { return params.Validate() },
+		Add: func(ctx context.Context, p *pipelines.Pipeline, settings cli.Settings) (*pipelines.Job, error) {
+			// Hadoop's job does not parse dates, so there are no bytes to agree with.
+			params.Tally, settings.Files.Input.Raw = settings.Tally, false
+			return p.DateCount(ctx, settings.Files, params, rejects)
+		},
+	}.Main())
+}

@@ -1,0 +1,56 @@
+// Wordcount counts the words in text files.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/beamtally/beamtally/internal/cli"
+	"github.com/beamtally/beamtally/internal/options"
+	"github.com/beamtally/beamtally/io/textfile"
+	"github.com/beamtally/beamtally/pipelines"
+	"github.com/beamtally/beamtally/transforms/words"
+)
+
+const examples = `Count words.
+  wordcount book.txt                         print each word and its count
+  wordcount books/ out                       write out/part-r-00000, as Hadoop does
+  wordcount --tokenizer=unicode --ignore-case --top=20 book.txt
+`
+
+func main() {
+	var params words.Params
+	var stopWords string
+	os.Exit(cli.Command{
+		Name: "wordcount", Examples: examples, Keys: "distinct word",
+		Sample: "Spark Hadoop\nBig Data\nSpark Hadoop\nBig Cloud\n",
+		Flags: func(flags *options.Set) {
+			options.Text(flags, &params.Tokenizer, "tokenizer", "NAME: hadoop splits at blanks, unicode drops punctuation (hadoop)")
+			flags.Switch(&params.IgnoreCase, "ignore-case", "count Word and word as one")
+			options.Text(flags, &stopWords, "stop-words", "FILE: leave out the words in this local file")
+			options.Count(flags, &params.MinCount, "min-count", "N: leave out words that occur fewer than N times")
+			options.Count(flags, &params.Top, "top", "N: keep the N most frequent words, highest first")
+		},
+		Validate: func() error { return params.Validate() },
+		Add: func(ctx context.Context, p *pipelines.Pipeline, settings cli.Settings) (_ *pipelines.Job, err error) {
+			if params.StopWords, err = readStopWords(ctx, stopWords, settings.Files.Input); err != nil {
+				return nil, fmt.Errorf("--stop-words: %w", err)
+			}
+			params.Tally, params.ReplaceInvalid = settings.Tally, settings.HadoopCompat
+			return p.WordCount(ctx, settings.Files, params)
+		},
+	}.Main())
+}
+
+func readStopWords(ctx context.Context, file string, like textfile.Params) ([]string, error) {
+	const limit = 4 << 20 // every worker goroutine holds them
+	if file == "" {
+		return nil, nil
+	}
+	input, err := textfile.List(ctx, textfile.Params{Paths: []string{file}, MaxLine: limit, Storage: like.Storage.Local()})
+	if err != nil {
+		return nil, err
+	}
+	return input.ReadLines(ctx, limit)
+}

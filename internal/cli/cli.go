@@ -1,0 +1,138 @@
+// Package cli is what the commands wordcount, dedup and datecount share: their
+// options and Hadoop's, the runners, and what they say on standard error.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"time"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/beamtally/beamtally/internal/engine"
+	"github.com/beamtally/beamtally/internal/options"
+	"github.com/beamtally/beamtally/internal/terminal"
+	"github.com/beamtally/beamtally/io/partfile"
+	"github.com/beamtally/beamtally/pipelines"
+	"github.com/beamtally/beamtally/transforms/tally"
+)
+
+// A Command is what one job's command does differently from another's.
+type Command struct {
+	Name string
+	// Examples opens the help.
+	Examples string
+	// Sample is counted when there is no input at all.
+	Sample string
+	// Keys is what the summary calls the keys, and Unmatched what it says of lines
+	// that lack what was looked for.
+	Keys, Unmatched string
+	// Flags declares the job's own options.
+	Flags func(*options.Set)
+	// Validate checks them.
+	Validate func() error
+	// Add adds the job to a pipeline.
+	Add func(context.Context, *pipelines.Pipeline, Settings) (*pipelines.Job, error)
+}
+
+// Settings is what the options that all jobs share have asked for.
+type Settings struct {
+	Files pipelines.Files
+	Tally tally.Params
+	// HadoopCompat asks for Hadoop's bytes, even where that damages data.
+	HadoopCompat bool
+}
+
+// Main runs the command with the process's arguments and returns its exit status.
+func (c Command) Main() int {
+	run := &invocation{Command: c, start: time.Now()}
+	parseErr := run.parse(os.Args[1:])
+	if parseErr == nil {
+		beam.Init() // a worker never returns from this, and keeps the default signals
+	}
+	return terminal.Run(c.Name, func(ctx context.Context) error {
+		if parseErr != nil {
+			return parseErr
+		}
+		if text := run.information(); text != "" {
+			return terminal.Print(text)
+		}
+		if err := run.settle(); err != nil {
+			return err
+		}
+		return run.execute(ctx)
+	})
+}
+
+func (i *invocation) execute(ctx context.Context) (err error) {
+	limitMemory(i.Tally.Memory)
+	runner, err := newRunner(i.verbose)
+	if err != nil {
+		return err
+	}
+	defer runner.close()
+	p := pipelines.New(runner.Runner)
+	closePipeline := func() {
+		// What is left over does not change the result, or the reason for failing.
+		if err := p.Close(ctx); err != nil {
+			i.warn(err.Error())
+		}
+	}
+	defer closePipeline()
+	job, err := i.Add(ctx, p, i.Settings)
+	if err != nil {
+		return i.explain(err)
+	}
+	if err := runner.prepare(ctx); err != nil {
+		return err
+	}
+	i.warnOfRepeats(job.Input.Repeated)
+
+	stopProgress := i.showProgress(job, runner.Runner)
+	err = runner.run(ctx, p)
+	stopProgress()
+	switch {
+	case runner.dryRun() && errors.Is(err, partfile.ErrNotCommitted):
+		i.inform("dry run: nothing was submitted; --verbose shows the job")
+	case err != nil:
+		return i.explain(err)
+	case runner.Async:
+		i.inform(fmt.Sprintf("submitted job %s; the result is complete when %s exists", runner.jobID(), job.Dir().Join("_SUCCESS")))
+	default:
+		closePipeline()
+		return i.summarize(job)
+	}
+	return nil
+}
+
+// limitMemory has the garbage collector hold the process near its budget, and
+// otherwise run seldom: nearly all memory is in a few large arrays.
+func limitMemory(budget int64) {
+	const ownHeap, rarely = 16 << 20, 400
+	if budget == 0 {
+		budget = engine.DefaultMemory()
+	}
+	debug.SetMemoryLimit(budget + ownHeap)
+	debug.SetGCPercent(rarely)
+}
+
+// explain adds the fix to errors whose fix is an option.
+func (i *invocation) explain(err error) error {
+	if failure, ok := errors.AsType[pipelines.RunnerError](err); ok {
+		if i.verbose {
+			return failure.Full
+		}
+		return fmt.Errorf("%w\n--verbose shows the runner's log", err)
+	}
+	if !errors.Is(err, partfile.ErrExists) {
+		return err
+	}
+	fix := "Name a new folder, or add --overwrite to replace an earlier job's result."
+	if i.outputIsPositional {
+		fix += "\nIf the last path is an input too, name the output with --output=DIR, or print it with --output=-."
+	}
+	return fmt.Errorf("%w\n%s", err, fix)
+}

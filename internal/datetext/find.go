@@ -1,0 +1,256 @@
+package datetext
+
+import (
+	"encoding/binary"
+
+	"github.com/beamtally/beamtally/internal/scan"
+)
+
+// Spellings describes what a [Finder] without a pattern looks for.
+const Spellings = "2024-03-09, 2024/3/9, 09/Mar/2024, March 9, 2024, 9.3.2024 or Mar 9 10:00:00"
+
+// Outside these years, only the exact form 0001-01-01 is taken for a date. Other
+// such numbers are more likely parts or telephones.
+const minYear, maxYear = 1500, 2499
+
+// A Finder finds the first date in a line.
+type Finder struct {
+	// Pattern, if set, is the only spelling.
+	Pattern *Pattern
+	// Clock asks for the time of day and its zone too.
+	Clock bool
+}
+
+// found is a date and where it stands.
+type found struct {
+	stamp      Stamp
+	start, end int
+}
+
+// Find returns the first date in line, if it starts before limit, or else 0.
+//
+// Each spelling has a four-digit year or a time of day. So the search looks for
+// those, with vectors, and only then at what stands around them.
+func (f Finder) Find(line []byte, limit int) Stamp {
+	t := text(line)
+	if f.Pattern != nil {
+		return f.Pattern.find(t, limit, f.Clock)
+	}
+	for at := 0; ; {
+		if !t.startsYear(at) {
+			ahead := scan.IndexNumber(t[at:])
+			if ahead < 0 {
+				return 0
+			}
+			at += ahead
+		}
+		var date found
+		switch {
+		case t.startsYear(at):
+			date, at = t.aroundYear(at), at+4
+		case t[at] == ':':
+			at++
+		default:
+			start := at
+			at = t.skipDigits(at)
+			date = t.aroundNumber(start, at)
+		}
+		switch {
+		case date.stamp == 0:
+		case date.start >= limit:
+			return 0
+		case !f.Clock:
+			return date.stamp & (1<<(orderShift+2) - 1<<dayShift)
+		case date.stamp.HasTime():
+			return date.stamp
+		default:
+			return t.withClock(date)
+		}
+	}
+}
+
+// startsYear reports whether four digits stand at i, and no fifth.
+func (t text) startsYear(i int) bool {
+	if i+4 > len(t) {
+		return false
+	}
+	word := binary.LittleEndian.Uint32(t[i:]) ^ 0x30303030
+	return (word|(word+0x06060606))&0xf0f0f0f0 == 0 && !isDigit(t.at(i+4))
+}
+
+func (t text) aroundYear(start int) found {
+	digits := t[start : start+4]
+	year := int(digits[0])*1000 + int(digits[1])*100 + int(digits[2])*10 + int(digits[3]) - '0'*1111
+	usual := uint(year-minYear) <= maxYear-minYear
+	if mark := t.at(start + 4); mark-'-' <= '/'-'-' { // - . /
+		month, end := t.number(start + 5)
+		if t.at(end) == mark {
+			day, end := t.number(end + 1)
+			date := found{Date(year, month, day), start, end}
+			exact := mark == '-' && year != 0 && end-start == len("0001-01-01")
+			if date.stamp != 0 && (usual || exact) && !isDigit(t.at(end)) && (mark != '.' || !t.isVersion(date)) {
+				return date
+			}
+		}
+	}
+	if !usual {
+		return found{}
+	}
+	if date := t.endingInYear(year, start); date.stamp != 0 {
+		return date
+	}
+	return t.wordsAfterYear(year, start)
+}
+
+// isVersion reports whether three numbers with dots are part of something else.
+func (t text) isVersion(date found) bool {
+	before, after, next := t.at(date.start-1), t.at(date.end), t.at(date.end+1)
+	switch {
+	case isLetter(before), before == '.' && isDigit(t.at(date.start-2)):
+		return true
+	case after == '.' && isDigit(next), after == '-' && isLetter(next):
+		return true
+	case isLetter(after):
+		return after != 'T' || !isDigit(next)
+	}
+	label := date.start
+	for c := before; c == ' ' || c == ':' || c == '=' || c == '"'; c = t.at(label - 1) {
+		label--
+	}
+	return t.hasFold(label-len("version"), "version")
+}
+
+// endingInYear reads a day and a month, in either order, before the year at yearAt.
+func (t text) endingInYear(year, yearAt int) found {
+	gap, end := t.gapBefore(yearAt), yearAt+4
+	if month, start := t.monthBefore(gap); month != 0 { // 09/Mar/2024, 9th of March 2024
+		if t.hasFold(start-len(" of "), " of ") {
+			start -= len("of ")
+		}
+		day, start := t.dayBefore(t.gapBefore(start))
+		return found{Date(year, month, day), start, end}
+	}
+	second, secondAt := t.dayBefore(gap)
+	if second == 0 {
+		return found{}
+	}
+	if month, start := t.monthBefore(t.gapBefore(secondAt)); month != 0 { // March 9, 2024
+		return found{Date(year, month, second), start, end}
+	}
+	mark := t.at(yearAt - 1)
+	if mark-'-' > '/'-'-' || t.at(secondAt-1) != mark || !isDigit(t.at(yearAt-2)) {
+		return found{}
+	}
+	first, start := t.numberBefore(secondAt - 1)
+	date := found{eitherOrder(year, first, second), start, end}
+	// A number before the same mark makes this the end of a longer chain.
+	if t.at(start-1) == mark && isDigit(t.at(start-2)) || mark == '.' && t.isVersion(date) {
+		return found{}
+	}
+	return date
+}
+
+func eitherOrder(year, first, second int) Stamp {
+	dayFirst, monthFirst := Date(year, second, first), Date(year, first, second)
+	switch {
+	case dayFirst == monthFirst:
+		return dayFirst
+	case monthFirst == 0:
+		return dayFirst | Stamp(DayFirst)<<orderShift
+	case dayFirst == 0:
+		return monthFirst | Stamp(MonthFirst)<<orderShift
+	}
+	return dayFirst | Stamp(Either)<<orderShift
+}
+
+// wordsAfterYear reads 2024年3月9日, its Korean form, and 2024-Mar-09.
+func (t text) wordsAfterYear(year, start int) found {
+	var month, end int
+	switch at := start + 4; {
+	case t.at(t.skip(at, " ")) >= 0x80:
+		monthAt := t.skip(at, "年", "년", " 年")
+		if month, end = t.number(t.skipSpaces(monthAt)); monthAt == at {
+			return found{}
+		}
+		if at, end = end, t.skip(end, "月", "월", " 月"); end == at {
+			return found{}
+		}
+		end = t.skipSpaces(end)
+	case isLetter(t.at(at+1)) && t.skip(at, " ", "-", "/", ".") > at:
+		end = t.skipLetters(at + 1)
+		if month = t.month(at+1, end); t.at(end) != t[at] {
+			return found{}
+		}
+		end = t.skipSpaces(end + 1)
+	default:
+		return found{}
+	}
+	day, end := t.number(end)
+	if isDigit(t.at(end)) || t.at(end) == ':' {
+		return found{}
+	}
+	return found{Date(year, month, day), start, t.skip(end, "日", "일", " 日")}
+}
+
+// aroundNumber reads the dates that have no year of just four digits: ISO's basic
+// form, and those of syslog and ctime, which are found by their time of day.
+func (t text) aroundNumber(start, end int) found {
+	if end-start == len("20240309") && t.at(end) == 'T' && t.skipDigits(end+1) >= end+len("T1015") {
+		if year := t.value(start, start+4); minYear <= year && year <= maxYear {
+			return found{Date(year, t.value(start+4, start+6), t.value(start+6, end)), start, end}
+		}
+	}
+	if end-start > 2 || t.at(end) != ':' || t.at(start-1) != ' ' {
+		return found{}
+	}
+	month, day, dateAt := t.monthAndDayBefore(start)
+	clock, end := t.clock(start)
+	if month == 0 || clock == 0 {
+		return found{}
+	}
+	year, end := t.trailingYear(end)
+	if year != 0 && clock.Zone() == NoZone { // as git writes it
+		zone, _ := t.zone(end, false)
+		clock = clock.in(zone)
+	}
+	if date := Date(year, month, day); date != 0 {
+		return found{date | clock, dateAt, end}
+	}
+	return found{}
+}
+
+// monthAndDayBefore reads "Jun 14 " or "14 Jun " before end.
+func (t text) monthAndDayBefore(end int) (month, day, start int) {
+	end = t.gapBefore(end)
+	if day, start = t.dayBefore(end); day == 0 {
+		month, start = t.monthBefore(end)
+		day, start = t.dayBefore(t.gapBefore(start))
+		return month, day, start
+	}
+	if t.at(start-1) != ' ' {
+		return 0, 0, 0
+	}
+	month, start = t.monthBefore(t.gapBefore(start))
+	// In "9 Mar 24 10:00" the second number may be a year, so it is not guessed.
+	if other, at := t.numberBefore(start - 1); t.at(start-1) == ' ' && Date(0, month, other) != 0 && (at == 0 || t[at-1] == ' ') {
+		return 0, 0, 0
+	}
+	return month, day, start
+}
+
+// trailingYear reads the year that ctime puts last, perhaps after a zone's name.
+func (t text) trailingYear(at int) (year, end int) {
+	const first, last, longestZone = 1900, 2199, 5
+	start := t.skipSpaces(at)
+	if name := t.skipUpper(start); name-start <= longestZone && t.at(name) == ' ' {
+		start = t.skipSpaces(name)
+	}
+	if start == at || !t.startsYear(start) {
+		return 0, at
+	}
+	year, end = t.value(start, start+4), start+4
+	if next := t.at(end); year < first || year > last || isLetter(next) || next-'-' <= '/'-'-' && isDigit(t.at(end+1)) {
+		return 0, at
+	}
+	return year, end
+}

@@ -1,0 +1,231 @@
+package datetext
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// A Pattern is a strptime pattern that can be matched within a line. It never
+// starts or ends in the middle of a number.
+type Pattern struct{ steps []step }
+
+// step is a directive, or else one literal byte.
+type step struct {
+	directive, literal byte
+	// packed numbers touch another, so they must have their full width.
+	packed bool
+}
+
+var shorthands = strings.NewReplacer(
+	"%%", "%%", "%-", "%", "%F", "%Y-%m-%d", "%D", "%m/%d/%y", "%T", "%H:%M:%S", "%R", "%H:%M", "%n", " ", "%t", " ")
+
+// synonyms maps each directive to the one that it acts as.
+var synonyms = map[byte]byte{
+	'Y': 'Y', 'y': 'y', 'm': 'm', 'd': 'd', 'e': 'd', 'j': 'j', 'b': 'b', 'B': 'b', 'h': 'b', 'a': 'a', 'A': 'a',
+	'H': 'H', 'k': 'H', 'I': 'I', 'l': 'I', 'M': 'M', 'S': 'S', 'f': 'f', 'p': 'p', 'z': 'z', 'Z': 'z', 's': 's',
+}
+
+// width returns the most digits that a directive reads, or 0.
+func (s step) width() int {
+	switch s.directive {
+	case 'Y':
+		return 4
+	case 'j':
+		return 3
+	case 'y', 'm', 'd', 'H', 'I', 'M', 'S':
+		return 2
+	}
+	return 0
+}
+
+// Compile parses a strptime pattern.
+func Compile(pattern string) (*Pattern, error) {
+	var steps []step
+	var directives string
+	for rest := shorthands.Replace(pattern); rest != ""; rest = rest[1:] {
+		next := step{literal: rest[0]}
+		if rest[0] == '%' {
+			if rest = rest[1:]; rest == "" {
+				return nil, errors.New("it ends in %")
+			}
+			if next.directive = synonyms[rest[0]]; next.directive == 0 && rest[0] != '%' {
+				return nil, fmt.Errorf("%%%.1s is not supported", rest)
+			}
+			directives += string(next.directive)
+		}
+		if last := len(steps) - 1; last >= 0 && next.width() > 0 && steps[last].width() > 0 {
+			next.packed, steps[last].packed = true, true
+		}
+		steps = append(steps, next)
+	}
+	has := func(oneOf string) bool { return strings.ContainsAny(directives, oneOf) }
+	namesDay := has("s") || has("j") && has("Yy") || has("d") && has("mb")
+	switch {
+	case !namesDay:
+		return nil, errors.New("it must give a day and a month, as in %d/%m/%Y, or be %s")
+	case has("I") && !has("p"):
+		return nil, errors.New("%I needs %p")
+	}
+	return &Pattern{steps}, nil
+}
+
+func (p *Pattern) find(t text, limit int, clock bool) Stamp {
+	first := p.steps[0]
+	for at := range min(limit, len(t)) {
+		switch c, before := t[at], t.at(at-1); {
+		case first.directive == 0 && first.literal != ' ' && c != first.literal:
+		case (first.width() > 0 || first.directive == 's') && !isDigit(c):
+		case isDigit(c) && isDigit(before), first.directive != 0 && isLetter(c) && isLetter(before):
+		case c == ' ' && before == ' ':
+		default:
+			if stamp := p.match(t, at); stamp != 0 && clock {
+				return stamp
+			} else if stamp != 0 {
+				return Date(stamp.Year(), stamp.Month(), stamp.Day())
+			}
+		}
+	}
+	return 0
+}
+
+// reading is what the directives have found so far.
+type reading struct {
+	year, month, day, yearDay, hour, minute, half int
+	hasTime, twelveHour                           bool
+	zone                                          Zone
+	epoch                                         Stamp
+}
+
+func (p *Pattern) match(t text, at int) Stamp {
+	var r reading
+	for _, s := range p.steps {
+		if at = r.read(t, at, s, len(p.steps) == 1); at < 0 {
+			return 0
+		}
+	}
+	if isDigit(t.at(at-1)) && isDigit(t.at(at)) {
+		return 0
+	}
+	return r.stamp()
+}
+
+// read takes one step at at, and returns where it ends or -1.
+func (r *reading) read(t text, at int, s step, alone bool) (end int) {
+	ok := true
+	switch s.directive {
+	case 0:
+		if s.literal == ' ' {
+			for end = at; t.at(end) == ' ' || t.at(end) == '\t'; {
+				end++
+			}
+			return end
+		}
+		end, ok = at+1, at < len(t) && t[at] == s.literal
+	case 'b':
+		end = t.skipLetters(at)
+		r.month = t.month(at, end)
+		ok = r.month != 0
+	case 'a':
+		end = t.skipLetters(at)
+		ok = end-at >= 3
+	case 'f':
+		end = t.skipDigits(at)
+		ok = end > at
+	case 'p':
+		r.half, end = t.meridiem(at)
+		ok = r.half >= 0
+	case 'z':
+		r.zone, end = t.zone(at, true)
+		ok = r.zone != NoZone
+	case 's':
+		r.epoch, end = t.epoch(at, !alone)
+		ok = r.epoch != 0
+	default:
+		return r.readNumber(t, at, s)
+	}
+	if !ok {
+		return -1
+	}
+	return end
+}
+
+func (r *reading) readNumber(t text, at int, s step) int {
+	end := at
+	for end < at+s.width() && isDigit(t.at(end)) {
+		end++
+	}
+	if end == at || end-at < s.width() && (s.packed || s.directive == 'Y' || s.directive == 'y') {
+		return -1
+	}
+	n, least, most := t.value(at, end), 0, 9999
+	switch s.directive {
+	case 'Y':
+		r.year, least = n, 1
+	case 'y': // POSIX: 69 to 99 are in the twentieth century
+		r.year = 1969 + (n+31)%100
+	case 'm':
+		r.month = n
+	case 'd':
+		r.day = n
+	case 'j':
+		r.yearDay, least = n, 1
+	case 'H':
+		r.hour, r.hasTime, most = n, true, 23
+	case 'I':
+		r.hour, r.hasTime, r.twelveHour, least, most = n%12, true, true, 1, 12
+	case 'M':
+		r.minute, most = n, 59
+	case 'S':
+		most = 61
+	}
+	if n < least || n > most {
+		return -1
+	}
+	return end
+}
+
+func (r *reading) stamp() Stamp {
+	if r.epoch != 0 {
+		return r.epoch
+	}
+	if r.yearDay != 0 {
+		day := time.Date(r.year, time.January, r.yearDay, 0, 0, 0, 0, time.UTC)
+		if day.Year() != r.year {
+			return 0
+		}
+		r.month, r.day = int(day.Month()), day.Day()
+	}
+	date := Date(r.year, r.month, r.day)
+	if date == 0 || !r.hasTime {
+		return date
+	}
+	if r.twelveHour {
+		r.hour += r.half
+	}
+	return date.At(r.hour, r.minute).in(r.zone)
+}
+
+// epoch reads seconds since 1970, or milli-, micro- or nanoseconds. A number too
+// short to be a time after 1973 is more likely something else, unless it is all
+// that there is or has been vouched for.
+func (t text) epoch(at int, vouched bool) (Stamp, int) {
+	const secondsDigits = 10
+	end := t.skipDigits(at)
+	size := end - at
+	switch {
+	case size == 0, size < secondsDigits-1 && !vouched && size != len(t):
+		return 0, at
+	case size > secondsDigits && (size > 19 || (size-secondsDigits)%3 != 0):
+		return 0, at
+	}
+	return FromTime(time.Unix(int64(t.value(at, at+min(size, secondsDigits))), 0).UTC()).in(utc), end
+}
+
+// FromTime returns the stamp of what a clock shows at when, without a zone.
+func FromTime(when time.Time) Stamp {
+	year, month, day := when.Date()
+	hour, minute, _ := when.Clock()
+	return Date(year, int(month), day).At(hour, minute)
+}

@@ -1,0 +1,127 @@
+package datetext
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A Period is what dates are counted by.
+type Period string
+
+// The periods.
+const (
+	Minute Period = "minute"
+	Hour   Period = "hour"
+	Day    Period = "day"
+	Week   Period = "week"
+	Month  Period = "month"
+	Year   Period = "year"
+)
+
+var layouts = []struct {
+	period Period
+	layout string
+}{{Minute, "2006-01-02T15:04"}, {Hour, "2006-01-02T15"}, {Day, time.DateOnly}, {Month, "2006-01"}, {Year, "2006"}}
+
+// Valid reports whether p is one of the periods.
+func (p Period) Valid() bool { return slices.Contains([]Period{Minute, Hour, Day, Week, Month, Year}, p) }
+
+// Grain returns how much of a time of day p needs.
+func (p Period) Grain() Grain {
+	switch p {
+	case Minute:
+		return Minutes
+	case Hour:
+		return Hours
+	default:
+		return Days
+	}
+}
+
+// Start returns the first minute of the period that holds when.
+func (p Period) Start(when Stamp) Stamp {
+	year, month, day := when.Year(), when.Month(), when.Day()
+	switch p {
+	case Year:
+		month, day = 1, 1
+	case Month:
+		day = 1
+	case Week:
+		date := when.Time(time.UTC)
+		monday := date.AddDate(0, 0, -(int(date.Weekday())+6)%7)
+		year, month, day = monday.Year(), int(monday.Month()), monday.Day()
+	default:
+	}
+	return Date(year, month, day).At(when.Hour(), when.Minute()).Truncate(p.Grain())
+}
+
+// Next returns the start of the period after the one that begins at start.
+func (p Period) Next(start Stamp) Stamp {
+	when := start.Time(time.UTC)
+	switch p {
+	case Minute:
+		when = when.Add(time.Minute)
+	case Hour:
+		when = when.Add(time.Hour)
+	case Day:
+		when = when.AddDate(0, 0, 1)
+	case Week:
+		when = when.AddDate(0, 0, 7)
+	case Month:
+		when = when.AddDate(0, 1, 0)
+	case Year:
+		when = when.AddDate(1, 0, 0)
+	}
+	return FromTime(when)
+}
+
+// Between returns about how many periods lie from one start to another.
+func (p Period) Between(first, last Stamp) int64 {
+	seconds := func(stamp Stamp) int64 { return stamp.Time(time.UTC).Unix() }
+	return (seconds(last) - seconds(first)) / (seconds(p.Next(first)) - seconds(first))
+}
+
+// AppendKey appends the name of the period that begins at start.
+func (p Period) AppendKey(key []byte, start Stamp) []byte {
+	when := start.Time(time.UTC)
+	for _, l := range layouts {
+		if l.period == p && start.Year() == 0 {
+			return when.AppendFormat(key, strings.TrimPrefix(l.layout, "2006-"))
+		} else if l.period == p {
+			return when.AppendFormat(key, l.layout)
+		}
+	}
+	year, week := when.ISOWeek()
+	return fmt.Appendf(key, "%04d-W%02d", year, week)
+}
+
+// ParseKey is the reverse of AppendKey. The stamp is 0 if key names no period.
+func ParseKey(key string) (Period, Stamp) {
+	for _, l := range layouts {
+		for _, layout := range []string{l.layout, strings.TrimPrefix(l.layout, "2006-")} {
+			if len(layout) != len(key) {
+				continue
+			}
+			if when, err := time.Parse(layout, key); err == nil {
+				return l.period, l.period.Start(FromTime(when))
+			}
+		}
+	}
+	if t := text(key); len(t) == len("2025-W01") && t.startsYear(0) && t.has(4, "-W") {
+		week, _ := t.number(len("2025-W"))
+		// The first week is the one with 4 January in it.
+		start := Week.Start(FromTime(time.Date(t.value(0, 4), time.January, 4+7*(week-1), 0, 0, 0, 0, time.UTC)))
+		if string(Week.AppendKey(nil, start)) == key {
+			return Week, start
+		}
+	}
+	return "", 0
+}
+
+// Time returns when a clock in zone shows s. Year 0 is a leap year, so it can
+// stand for one that is not known.
+func (s Stamp) Time(zone *time.Location) time.Time {
+	return time.Date(s.Year(), time.Month(s.Month()), s.Day(), s.Hour(), s.Minute(), 0, 0, zone)
+}

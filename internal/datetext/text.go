@@ -1,0 +1,156 @@
+package datetext
+
+import (
+	"bytes"
+	"strings"
+)
+
+// text is a line, with reads that are safe beyond either end.
+type text []byte
+
+func (t text) at(i int) byte {
+	if uint(i) < uint(len(t)) {
+		return t[i]
+	}
+	return 0
+}
+
+func isDigit(c byte) bool  { return c-'0' <= 9 }
+func isLetter(c byte) bool { return c|0x20-'a' <= 'z'-'a' }
+
+func (t text) has(i int, s string) bool { return i <= len(t) && bytes.HasPrefix(t[i:], []byte(s)) }
+
+// hasFold reports whether the lower-case word stands at i, in any case.
+func (t text) hasFold(i int, word string) bool {
+	for n := range len(word) {
+		if t.at(i+n)|0x20 != word[n] {
+			return false
+		}
+	}
+	return true
+}
+
+// skip returns the end of the first of the strings that stands at i, or i.
+func (t text) skip(i int, oneOf ...string) int {
+	for _, s := range oneOf {
+		if t.has(i, s) {
+			return i + len(s)
+		}
+	}
+	return i
+}
+
+func (t text) skipSpaces(i int) int {
+	for t.at(i) == ' ' {
+		i++
+	}
+	return i
+}
+
+func (t text) skipDigits(i int) int {
+	for isDigit(t.at(i)) {
+		i++
+	}
+	return i
+}
+
+func (t text) skipLetters(i int) int {
+	for isLetter(t.at(i)) {
+		i++
+	}
+	return i
+}
+
+func (t text) value(start, end int) (n int) {
+	for _, c := range t[start:end] {
+		n = n*10 + int(c-'0')
+	}
+	return n
+}
+
+// number reads one or two digits at i, without a branch on which it is. Where
+// there is no digit, the value is above any month, day, hour or minute.
+func (t text) number(i int) (value, end int) {
+	first, second := int(t.at(i)-'0'), int(t.at(i+1)-'0')
+	two := (second - 10) >> 63 // all ones for a digit
+	return first + (first*9+second)&two | (9-first)>>63&0xff, i + 1 - two
+}
+
+// numberBefore reads a whole number of one or two digits that ends at end. Where
+// there is none, the value is 0.
+func (t text) numberBefore(end int) (value, start int) {
+	switch last := int(t.at(end-1) - '0'); {
+	case last > 9:
+		return 0, end
+	case !isDigit(t.at(end - 2)):
+		return last, end - 1
+	case !isDigit(t.at(end - 3)):
+		return int(t[end-2]-'0')*10 + last, end - 2
+	}
+	return 0, end
+}
+
+var monthNames = [...]string{
+	1: "january", "february", "march", "april", "may", "june", "july",
+	"august", "september", "october", "november", "december",
+}
+
+// monthByLetters is indexed by the sum of a name's second and third letters, which
+// happens to differ for all twelve.
+var monthByLetters = func() (months [32]uint8) {
+	for month, name := range monthNames[1:] {
+		months[(name[1]+name[2])%32] = uint8(month + 1)
+	}
+	return months
+}()
+
+// month returns the month that the word from start to end names, or 0.
+func (t text) month(start, end int) int {
+	if end-start < 3 {
+		return 0
+	}
+	month := monthByLetters[(t[start+1]+t[start+2])%32]
+	name, size := monthNames[month], end-start
+	if month != 0 && (size == 3 || size == len(name) || size == 4 && month == 9) && t.hasFold(start, name[:size]) {
+		return int(month)
+	}
+	return 0
+}
+
+// monthBefore reads the name of a month that ends at end.
+func (t text) monthBefore(end int) (month, start int) {
+	for start = end; isLetter(t.at(start - 1)); {
+		start--
+	}
+	return t.month(start, end), start
+}
+
+// dayBefore reads a day, perhaps with an ordinal's suffix, that ends at end.
+func (t text) dayBefore(end int) (day, start int) {
+	if isLetter(t.at(end - 1)) {
+		for suffix := range strings.FieldsSeq("st nd rd th") {
+			if t.hasFold(end-2, suffix) {
+				return t.numberBefore(end - 2)
+			}
+		}
+	}
+	return t.numberBefore(end)
+}
+
+// gapBefore returns where the separator that ends at end starts: a slash or a
+// dash, or any of a full stop, a comma and spaces, in that order.
+func (t text) gapBefore(end int) int {
+	if c := t.at(end - 1); c == '/' || c == '-' {
+		return end - 1
+	}
+	for t.at(end-1) == ' ' {
+		end--
+	}
+	if t.at(end-1) == ',' {
+		end--
+	}
+	if t.at(end-1) == '.' {
+		end--
+	}
+	return end
+}

@@ -1,0 +1,112 @@
+// Package field finds one field of a line.
+package field
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+// A Selector picks a field, counted from 1. Fields lie between runs of spaces and
+// tabs or, if there is a delimiter, between those, with CSV's quoting.
+type Selector struct {
+	number    int
+	delimiter []byte
+}
+
+// New returns a selector for a field, or for the whole line if number is 0.
+func New(number int, delimiter string) (Selector, error) {
+	switch {
+	case number < 0:
+		return Selector{}, errors.New("--field counts from 1")
+	case delimiter != "" && number == 0:
+		return Selector{}, errors.New("--delimiter needs --field")
+	case utf8.RuneCountInString(delimiter) > 1 || strings.ContainsAny(delimiter, "\"\r\n"):
+		return Selector{}, fmt.Errorf("--delimiter must be one character, and no quote or line end, not %q", delimiter)
+	}
+	return Selector{number, []byte(delimiter)}, nil
+}
+
+// Delimited reports whether fields lie between delimiters, and not blanks.
+func (s Selector) Delimited() bool { return len(s.delimiter) > 0 }
+
+// Find returns where the field is, quotes included, and whether line has it. An
+// empty line has no fields.
+func (s Selector) Find(line []byte) (start, end int, ok bool) {
+	switch {
+	case s.number == 0:
+		return 0, len(line), true
+	case !s.Delimited():
+		return s.findBetweenBlanks(line)
+	}
+	for left := s.number; ; left-- {
+		end = start + s.quotedLength(line[start:])
+		next := bytes.Index(line[end:], s.delimiter)
+		if next < 0 {
+			return start, len(line), left == 1 && len(line) > 0
+		}
+		if end += next; left == 1 {
+			return start, end, true
+		}
+		start = end + len(s.delimiter)
+	}
+}
+
+func (s Selector) findBetweenBlanks(line []byte) (start, end int, ok bool) {
+	for range s.number {
+		for start = end; start < len(line) && isBlank(line[start]); {
+			start++
+		}
+		if start == len(line) {
+			return 0, 0, false
+		}
+		for end = start; end < len(line) && !isBlank(line[end]); {
+			end++
+		}
+	}
+	return start, end, true
+}
+
+func isBlank(c byte) bool { return c == ' ' || c == '\t' }
+
+// quotedLength returns how far the quoted text at the start of a field reaches. It
+// is 0 if there is none, and a quote that is never closed is ordinary text.
+func (s Selector) quotedLength(text []byte) int {
+	at := 0
+	for at < len(text) && text[at] == ' ' && s.delimiter[0] != ' ' { // as in `a, "b, c"`
+		at++
+	}
+	for at < len(text) && text[at] == '"' { // a doubled quote closes and opens again
+		length := bytes.IndexByte(text[at+1:], '"')
+		if length < 0 {
+			return 0
+		}
+		if at += length + 2; at == len(text) || text[at] != '"' {
+			return at
+		}
+	}
+	return 0
+}
+
+// Value returns a field that Find found, without its quoting. It may use buffer.
+func (s Selector) Value(raw []byte, buffer *[]byte) []byte {
+	if !s.Delimited() {
+		return raw
+	}
+	end := s.quotedLength(raw)
+	if end == 0 {
+		return raw
+	}
+	open := bytes.IndexByte(raw, '"')
+	value := append((*buffer)[:0], raw[:open]...)
+	for i := open + 1; i < end-1; i++ {
+		if value = append(value, raw[i]); raw[i] == '"' {
+			i++
+		}
+	}
+	value = append(value, raw[end:]...)
+	*buffer = value
+	return value
+}

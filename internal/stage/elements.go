@@ -1,0 +1,134 @@
+package stage
+
+import (
+	"context"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/beamtally/beamtally/internal/engine"
+	"github.com/beamtally/beamtally/internal/lines"
+	"github.com/beamtally/beamtally/internal/wire"
+	"github.com/beamtally/beamtally/transforms/tally"
+)
+
+// assumedBundles shares out the allowance of inline runs where the number of
+// bundles cannot be known.
+const assumedBundles = 16
+
+// stringsFn gathers the strings of a bundle into blocks.
+type stringsFn struct {
+	Plan wire.Packed[plan]
+	// EmitEach is for windows: what FinishBundle emits lands in the global one.
+	EmitEach bool
+
+	plan      plan
+	collector *engine.Collector
+	tokenizer Tokenizer
+	block     *lines.Block
+	lines     int64
+}
+
+func (fn *stringsFn) Setup() (err error) {
+	fn.plan, err = unpack(fn.Plan)
+	if fn.EmitEach {
+		fn.plan.Config.Scratch = "" // a file for each element would be absurd
+	}
+	return err
+}
+
+func (fn *stringsFn) StartBundle(ctx context.Context, _ func(int, tally.Runs)) (err error) {
+	fn.collector, fn.block, fn.lines = engine.NewCollector(ctx, fn.plan.Config, assumedBundles), &lines.Block{}, 0
+	fn.tokenizer, err = fn.plan.Job.NewTokenizer(fn.collector)
+	return wire.Mark(err)
+}
+
+func (fn *stringsFn) ProcessElement(ctx context.Context, line string, emit func(int, tally.Runs)) error {
+	const blockSize = 64 << 10
+	fn.block.Append(line)
+	if fn.EmitEach {
+		return fn.flush(ctx, emit)
+	}
+	if len(fn.block.Text) < blockSize {
+		return nil
+	}
+	if err := fn.tokenize(); err != nil || !fn.collector.HasInlineRuns() {
+		return wire.Mark(err)
+	}
+	return wire.Mark(fn.emit(ctx, engine.Totals{}, emit))
+}
+
+func (fn *stringsFn) FinishBundle(ctx context.Context, emit func(int, tally.Runs)) error {
+	defer func() { fn.collector, fn.tokenizer, fn.block = nil, nil, nil }()
+	if fn.lines == 0 && len(fn.block.Text) == 0 {
+		return nil
+	}
+	return fn.flush(ctx, emit)
+}
+
+func (fn *stringsFn) tokenize() error {
+	defer fn.block.Clear()
+	err := fn.tokenizer.Tokenize(fn.block)
+	fn.lines += int64(fn.block.LineCount())
+	return err
+}
+
+func (fn *stringsFn) flush(ctx context.Context, emit func(int, tally.Runs)) error {
+	if err := fn.tokenize(); err != nil {
+		return wire.Mark(err)
+	}
+	totals, err := fn.tokenizer.Flush()
+	if err != nil {
+		return wire.Mark(err)
+	}
+	totals.Lines, fn.lines = fn.lines, 0
+	return wire.Mark(fn.emit(ctx, totals, emit))
+}
+
+func (fn *stringsFn) emit(ctx context.Context, totals engine.Totals, emit func(int, tally.Runs)) error {
+	byPart, err := fn.collector.Take()
+	if err == nil {
+		fn.plan.emit(ctx, byPart, totals, emit)
+	}
+	return err
+}
+
+// TallyCounts turns a PCollection<KV<string, int64>> in the global window into a
+// PCollection<KV<int, tally.Runs>>.
+func TallyCounts(s beam.Scope, counts beam.PCollection, params tally.Params) beam.PCollection {
+	return beam.ParDo(s, &countsFn{Config: wire.Pack(Config(params))}, counts)
+}
+
+type countsFn struct {
+	Config wire.Packed[engine.Config]
+
+	config    engine.Config
+	collector *engine.Collector
+	table     *engine.Table
+}
+
+func (fn *countsFn) Setup() (err error) {
+	fn.config, err = fn.Config.Unpack()
+	return err
+}
+
+func (fn *countsFn) StartBundle(ctx context.Context, _ func(int, tally.Runs)) {
+	fn.collector = engine.NewCollector(ctx, fn.config, assumedBundles)
+	fn.table = fn.collector.NewTable()
+}
+
+func (fn *countsFn) ProcessElement(_ context.Context, key string, count int64, _ func(int, tally.Runs)) error {
+	fn.table.Put([]byte(key), count)
+	return wire.Mark(fn.table.Err())
+}
+
+func (fn *countsFn) FinishBundle(_ context.Context, emit func(int, tally.Runs)) error {
+	defer func() { fn.collector, fn.table = nil, nil }()
+	if err := fn.table.Flush(); err != nil {
+		return wire.Mark(err)
+	}
+	byPart, err := fn.collector.Take()
+	if err == nil {
+		engine.Emit(byPart, tally.Runs{Config: fn.config}, emit)
+	}
+	return wire.Mark(err)
+}

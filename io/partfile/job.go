@@ -1,0 +1,131 @@
+package partfile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/beamtally/beamtally/internal/wire"
+	"github.com/beamtally/beamtally/io/codec"
+	"github.com/beamtally/beamtally/io/storage"
+)
+
+// While a job runs, its output folder holds:
+//
+//	_temporary/claim        the ID of the job that may commit
+//	_temporary/ID/attempts  each part as it is written, and the future _SUCCESS
+//	_temporary/ID/scratch   runs that did not fit in memory
+//	_temporary/ID/old       the result being replaced, once the commit has begun
+//	_temporary/ID/moving    present once all of that result has been set aside
+//	_temporary/ID/receipt   the totals, once the commit is complete
+//
+// Every change to the result is a move out of or into _temporary/ID. A job that
+// takes over removes that folder, so the earlier job can change nothing more.
+const (
+	temporaryName = "_temporary"
+	successName   = "_SUCCESS"
+)
+
+// job is one job's hold on an output.
+type job struct {
+	Params Params
+	ID     string
+	// Dir is empty if the result is printed.
+	Dir           storage.Path
+	Work, Scratch storage.Path
+
+	files storage.FileSystem
+}
+
+func unpackJob(packed wire.Packed[job]) (job, error) {
+	j, err := packed.Unpack()
+	if err == nil {
+		j.files, err = j.Params.Storage.FileSystem(j.Work)
+	}
+	return j, wire.Mark(err)
+}
+
+func (j job) prints() bool            { return j.Dir == "" }
+func (j job) temporary() storage.Path { return j.Dir.Join(temporaryName) }
+func (j job) claim() storage.Path     { return j.temporary().Join("claim") }
+func (j job) attempts() storage.Path  { return j.Work.Join("attempts") }
+func (j job) old() storage.Path       { return j.Work.Join("old") }
+func (j job) moving() storage.Path    { return j.Work.Join("moving") }
+func (j job) receipt() storage.Path   { return j.Work.Join("receipt") }
+
+// ErrTakenOver means that another job has claimed the output.
+var ErrTakenOver = errors.New("another job has taken over the output")
+
+// checkClaim returns [ErrTakenOver] unless this job still holds the output.
+func (j job) checkClaim(ctx context.Context) error {
+	if j.prints() {
+		return nil
+	}
+	holder, err := storage.ReadFile(ctx, j.files, j.claim())
+	if errors.Is(err, fs.ErrNotExist) || err == nil && string(holder) != j.ID {
+		return fmt.Errorf("%w %s, or it was removed", ErrTakenOver, j.Dir)
+	}
+	return err
+}
+
+var hadoopPart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(part|.+-[mr])-\d{5,}$`) })
+
+// isResult reports whether a job, ours or Hadoop's, would have written entry.
+func (j job) isResult(entry storage.Info) bool {
+	name := entry.Path.Base()
+	if checked, ok := strings.CutSuffix(name, ".crc"); ok && strings.HasPrefix(name, ".") {
+		name = strings.TrimPrefix(checked, ".")
+	}
+	name = strings.TrimSuffix(name, codec.ForFile(name).Suffix())
+	if number, ok := strings.CutPrefix(name, j.Params.Prefix+"-"); ok && j.Params.Prefix != "part" {
+		name = "part-" + number
+	}
+	return entry.Kind == storage.File && (name == successName || hadoopPart().MatchString(name))
+}
+
+// list returns what dir holds, which is nothing if it is missing.
+func (j job) list(ctx context.Context, dir storage.Path) ([]storage.Info, error) {
+	entries, err := j.files.List(ctx, dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return entries, err
+}
+
+// note writes one of the small files that only this job reads.
+func (j job) note(ctx context.Context, path storage.Path, content []byte) error {
+	return storage.WriteFile(ctx, j.files, path, storage.WriteOptions{Temporary: true}, content)
+}
+
+// release removes the job's own files and, if it still holds it, its claim.
+func (j job) release(ctx context.Context) error {
+	err := errors.Join(j.removeScratch(ctx), j.files.RemoveAll(ctx, j.Work))
+	if err != nil || j.prints() {
+		return err
+	}
+	if err := j.checkClaim(ctx); errors.Is(err, ErrTakenOver) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if err := j.files.Remove(ctx, j.claim()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	_ = j.files.Remove(ctx, j.temporary()) // fails if the next job is already in it
+	return nil
+}
+
+func (j job) removeScratch(ctx context.Context) error {
+	if j.Scratch == "" || j.Scratch.Dir() == j.Work {
+		return nil
+	}
+	files, err := j.Params.Storage.FileSystem(j.Scratch)
+	if err != nil {
+		return err
+	}
+	return files.RemoveAll(ctx, j.Scratch)
+}

@@ -1,0 +1,119 @@
+package textfile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/beamtally/beamtally/internal/lines"
+	"github.com/beamtally/beamtally/io/storage"
+)
+
+const defaultMaxFiles = 1_000_000
+
+// List finds the files that params names. Its error covers every path at fault.
+func List(ctx context.Context, params Params) (*Input, error) {
+	format, err := params.format()
+	if err != nil {
+		return nil, err
+	}
+	in := &Input{params: params, format: format}
+	var faults []error
+	for _, path := range params.Paths {
+		if err := in.addPath(ctx, path); err != nil {
+			faults = append(faults, err)
+			if _, missing := errors.AsType[missingError](err); !missing {
+				break // a dead server would make each further path wait too
+			}
+		}
+	}
+	if len(faults) > 0 {
+		return nil, errors.Join(faults...)
+	}
+	return in, in.findRepeated()
+}
+
+type missingError struct{ error }
+
+func (in *Input) addPath(ctx context.Context, path string) error {
+	if path == string(storage.Stdin) {
+		return in.addFile(storage.Info{Path: storage.Stdin, Kind: storage.Pipe})
+	}
+	matches, exact, err := in.params.Storage.Glob(ctx, path)
+	if err != nil {
+		return err
+	}
+	if !exact {
+		matches = slices.DeleteFunc(matches, func(match storage.Info) bool { return match.Path.IsHidden() })
+	}
+	if len(matches) == 0 {
+		return missingError{in.params.Storage.Missing("input", path, exact)}
+	}
+	for _, match := range matches {
+		if match.Kind == storage.Folder {
+			err = in.addFolder(ctx, match, nil)
+		} else {
+			err = in.addFile(match)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (in *Input) addFolder(ctx context.Context, folder storage.Info, ancestors []storage.Path) error {
+	if folder.Link && slices.ContainsFunc(ancestors, folder.Path.Contains) {
+		return fmt.Errorf("input %s is a link to a folder that holds it, so reading would never end", folder.Path)
+	}
+	files, err := in.params.Storage.FileSystem(folder.Path)
+	if err != nil {
+		return err
+	}
+	entries, err := files.List(ctx, folder.Path)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		switch {
+		case entry.Path.IsHidden():
+		case entry.Kind != storage.Folder || entry.Unsupported != "" && entry.Path == folder.Path.Join(""):
+			err = in.addFile(entry)
+		case in.params.Recursive:
+			err = in.addFolder(ctx, entry, append(ancestors, folder.Path))
+		case !in.params.IgnoreSubfolders:
+			err = fmt.Errorf("input %s is a folder within a folder\nAdd --recursive to read it too", entry.Path)
+		}
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (in *Input) addFile(file storage.Info) error {
+	if file.Unsupported != "" {
+		return fmt.Errorf("cannot read input %s: %s", file.Path, file.Unsupported)
+	}
+	if limit := cmp.Or(in.params.MaxFiles, defaultMaxFiles); len(in.files) == limit {
+		return fmt.Errorf("the input has more than the limit of %d files\nRaise --memory, or join small files first", limit)
+	}
+	in.files = append(in.files, lines.File{Path: file.Path, Kind: file.Kind, Size: file.Size, Version: file.Version})
+	return nil
+}
+
+func (in *Input) findRepeated() error {
+	times := make(map[storage.Path]uint8, len(in.files))
+	for _, file := range in.files {
+		if times[file.Path] == 1 {
+			if file.Kind == storage.Pipe {
+				return fmt.Errorf("input %s is named twice, but a pipe can be read only once", file.Path)
+			}
+			in.Repeated = append(in.Repeated, file.Path)
+		}
+		times[file.Path] = min(times[file.Path]+1, 2)
+	}
+	return nil
+}

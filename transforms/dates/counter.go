@@ -1,0 +1,179 @@
+package dates
+
+import (
+	"encoding/binary"
+	"fmt"
+	"time"
+
+	"github.com/beamtally/beamtally/internal/datetext"
+	"github.com/beamtally/beamtally/internal/engine"
+	"github.com/beamtally/beamtally/internal/lines"
+	"github.com/beamtally/beamtally/internal/stage"
+)
+
+// The keys of the first pass are one of these tags and eight bytes: the start of a
+// period, or the position of a rejected line, which then follows. A date that can
+// be read both ways is counted under both.
+const (
+	tagCertain    = 'C'
+	tagDayFirst   = 'D'
+	tagMonthFirst = 'M'
+	tagRejected   = 'R'
+)
+
+type job struct{ Params }
+
+func (job) Unit() lines.Unit { return lines.Line }
+
+func (job) View() engine.View { return engine.View{} }
+
+func (j job) NewTokenizer(collector *engine.Collector) (stage.Tokenizer, error) {
+	rules, err := j.compile()
+	return &counter{rules: rules, table: collector.NewTable()}, err
+}
+
+// recentSlots covers 32 years of days without a collision.
+const recentSlots = 1 << 14
+
+// counter counts stamps as they were written, and works out the period of each
+// only when it leaves the cache of recent ones.
+type counter struct {
+	rules
+	table  *engine.Table
+	totals engine.Totals
+	key    []byte
+	err    error
+
+	recent [recentSlots]struct {
+		stamp datetext.Stamp
+		count int64
+	}
+	used []uint16
+}
+
+func (c *counter) Tokenize(block *lines.Block) error {
+	for batch := range block.Lines() {
+		for _, span := range batch {
+			line := span.In(block.Text)
+			var stamp datetext.Stamp
+			if c.Field == 0 {
+				stamp = c.finder.Find(line, len(line))
+			} else {
+				stamp = c.findInField(line)
+			}
+			if stamp.Year() == 0 || stamp.Order() != datetext.Certain || c.finder.Clock && !stamp.HasTime() {
+				if stamp = c.review(stamp, line, block.Position+uint64(span.Start)); stamp == 0 {
+					continue
+				}
+			}
+			slot := uint16(stamp>>(c.grain&63)) % recentSlots
+			if stamp = stamp.Truncate(c.grain); c.recent[slot].stamp != stamp {
+				c.replace(slot, stamp)
+			}
+			c.recent[slot].count++
+		}
+	}
+	if c.err != nil {
+		return c.err
+	}
+	return c.table.Err()
+}
+
+func (c *counter) findInField(line []byte) datetext.Stamp {
+	start, end, ok := c.selector.Find(line)
+	switch {
+	case !ok:
+		return 0
+	case c.selector.Delimited():
+		value := c.selector.Value(line[start:end], &c.key)
+		return c.finder.Find(value, len(value))
+	}
+	if c.finder.Pattern != nil {
+		if stamp := c.finder.Find(line[start:end], end-start); stamp != 0 {
+			return stamp
+		}
+	}
+	// A date, its time and its offset may be several such fields.
+	return c.finder.Find(line[start:], end-start)
+}
+
+// review takes the lines that need more than counting. It returns what to count.
+func (c *counter) review(stamp datetext.Stamp, line []byte, position uint64) datetext.Stamp {
+	if stamp != 0 && stamp.Year() == 0 {
+		if c.Year != 0 {
+			stamp = stamp.InYear(c.Year)
+		} else if c.err == nil && (c.By == Week || c.By == Year || c.zone != nil) {
+			c.err = fmt.Errorf("the date in %.200q has no year, which --by=week, --by=year and --tz need\nGive it with --year", line)
+		}
+	}
+	if stamp == 0 || !stamp.HasTime() && c.By.Grain() != datetext.Days {
+		c.totals.Unmatched.See(position, line)
+		if c.KeepRejects {
+			c.key = engine.AppendRanked(append(c.key[:0], tagRejected), position, line)
+			c.table.Put(c.key, 1)
+		}
+		return 0
+	}
+	switch stamp.Order() {
+	case datetext.DayFirst:
+		c.totals.DayFirst.See(position, line)
+	case datetext.MonthFirst:
+		c.totals.MonthFirst.See(position, line)
+	case datetext.Either:
+		c.totals.Ambiguous.See(position, line)
+	case datetext.Certain:
+	}
+	return stamp
+}
+
+func (c *counter) replace(slot uint16, stamp datetext.Stamp) {
+	old := c.recent[slot]
+	c.recent[slot].stamp, c.recent[slot].count = stamp, 0
+	c.totals.Records += old.count
+	switch {
+	case old.stamp == 0:
+		c.used = append(c.used, slot)
+	case old.stamp.Order() == datetext.Either:
+		c.put(tagDayFirst, old.stamp, old.count)
+		c.put(tagMonthFirst, old.stamp.Swapped(), old.count)
+	default:
+		c.put(tagCertain, old.stamp, old.count)
+	}
+}
+
+func (c *counter) put(tag byte, stamp datetext.Stamp, count int64) {
+	if c.zone != nil && stamp.HasTime() {
+		stamp = datetext.FromTime(c.instant(stamp).In(c.zone))
+	}
+	c.key = binary.BigEndian.AppendUint64(append(c.key[:0], tag), uint64(c.By.Start(stamp)))
+	c.table.Put(c.key, count)
+}
+
+// instant returns the moment that a stamp with a time of day stands for.
+func (c *counter) instant(stamp datetext.Stamp) time.Time {
+	written := stamp.Zone()
+	minutes, known := written.Offset()
+	if !known || written.Name() != "" {
+		// A name means what it does in the input's zone, if it is in use there.
+		local := stamp.Time(c.inputZone)
+		if name, _ := local.Zone(); written == datetext.NoZone || name == written.Name() {
+			return local
+		}
+	}
+	if !known && c.err == nil {
+		c.err = fmt.Errorf("several time zones are called %s\nName the one that is meant with --input-tz", written.Name())
+	}
+	return stamp.Time(time.UTC).Add(-time.Duration(minutes) * time.Minute)
+}
+
+func (c *counter) Flush() (engine.Totals, error) {
+	for _, slot := range c.used {
+		c.replace(slot, 0)
+	}
+	totals := c.totals
+	c.used, c.totals = c.used[:0], engine.Totals{}
+	if c.err != nil {
+		return totals, c.err
+	}
+	return totals, c.table.Flush()
+}

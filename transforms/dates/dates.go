@@ -1,0 +1,164 @@
+// Package dates counts lines by the first date in each.
+//
+//	lines := beam.Create(s, "2012-3-1 A", "[01/Mar/2012:10:00:00 +0000] B")
+//	counts := dates.Count(s, lines, dates.Params{}) // "2012-03-01": 2
+//
+// It never guesses. Whether 3/9/2024 is in March or September is settled from all
+// the data of a window, and the pipeline fails where the data cannot settle it,
+// contradicts itself, or has lines but no date.
+//
+// Each transform takes a PCollection<string>, in any windows, or the much faster
+// PCollection<textfile.Split>. Invalid Params fail the pipeline when it runs.
+package dates
+
+import (
+	"cmp"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"time"
+	_ "time/tzdata" // workers' containers may have no zone files
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"github.com/beamtally/beamtally/internal/datetext"
+	"github.com/beamtally/beamtally/internal/field"
+	"github.com/beamtally/beamtally/internal/stage"
+	"github.com/beamtally/beamtally/internal/wire"
+	"github.com/beamtally/beamtally/transforms/tally"
+)
+
+func init() { gob.Register(job{}) }
+
+// A Period is what dates are counted by.
+type Period = datetext.Period
+
+// The periods, with a key of each. A date without a year has a key without one.
+const (
+	Minute = datetext.Minute // 2025-03-09T10:05
+	Hour   = datetext.Hour   // 2025-03-09T10
+	Day    = datetext.Day    // 2025-03-09
+	Week   = datetext.Week   // 2025-W10, by ISO 8601
+	Month  = datetext.Month  // 2025-03
+	Year   = datetext.Year   // 2025
+)
+
+// Params says where dates are, how they are written, and what they are counted by.
+type Params struct {
+	// Field, counted from 1, is where the date must start. By default it may stand
+	// anywhere in the line.
+	Field int
+	// Delimiter is the character between fields, which may then be quoted as in
+	// CSV. By default fields lie between runs of spaces and tabs.
+	Delimiter string
+	// Format is a strptime pattern, such as "%d/%m/%y" or "%s". By default the
+	// usual spellings are found, in any mix.
+	Format string
+	// Year is given to dates that have none, which otherwise count as "06-14".
+	Year int
+
+	// By is [Day] by default.
+	By Period
+	// Zone, such as "Asia/Tokyo", is what times are converted to. By default dates
+	// count as they are written, and one without a time always does.
+	Zone string
+	// InputZone is the zone of times that have no offset. The default is UTC.
+	InputZone string
+	// Fill adds the empty periods between the first and the last, up to [MaxFill].
+	Fill bool
+	// Top, if set, keeps only so many of the busiest periods.
+	Top int
+	// KeepRejects makes [CountRuns] return the lines without a date.
+	KeepRejects bool
+	// Tally gives the means.
+	Tally tally.Params
+}
+
+// MaxFill is the most empty periods that Fill adds: nearly ten years of minutes.
+const MaxFill = 5_000_000
+
+// Validate reports what is wrong with p.
+func (p Params) Validate() error {
+	_, err := p.compile()
+	return errors.Join(err, p.Tally.Validate())
+}
+
+// rules are Params made ready for use.
+type rules struct {
+	Params
+	selector field.Selector
+	finder   datetext.Finder
+	// grain is how much of a time is needed before it is converted.
+	grain           datetext.Grain
+	zone, inputZone *time.Location
+}
+
+func (p Params) compile() (r rules, err error) {
+	p.By = cmp.Or(p.By, Day)
+	r = rules{Params: p, grain: p.By.Grain()}
+	switch {
+	case !p.By.Valid():
+		return r, fmt.Errorf("unknown period %q: use minute, hour, day, week, month or year", p.By)
+	case p.Year < 0 || p.Year > 9999:
+		return r, fmt.Errorf("--year must be from 1 to 9999, not %d", p.Year)
+	case p.Top < 0:
+		return r, errors.New("--top cannot be negative")
+	case p.InputZone != "" && p.Zone == "":
+		return r, errors.New("--input-tz needs --tz: without it, dates count as they are written")
+	}
+	if r.selector, err = field.New(p.Field, p.Delimiter); err != nil {
+		return r, err
+	}
+	if p.Format != "" {
+		if r.finder.Pattern, err = datetext.Compile(p.Format); err != nil {
+			return r, fmt.Errorf("--date-format %q: %w", p.Format, err)
+		}
+	}
+	if p.Zone != "" {
+		r.grain = datetext.Minutes
+		if r.zone, err = loadZone(p.Zone); err == nil {
+			r.inputZone, err = loadZone(p.InputZone)
+		}
+	}
+	r.finder.Clock = r.grain != datetext.Days
+	return r, err
+}
+
+func loadZone(name string) (*time.Location, error) {
+	zone, err := time.LoadLocation(name)
+	if err != nil || zone == time.Local { // each worker would have its own
+		return nil, fmt.Errorf("unknown time zone %q: use a name such as UTC or Asia/Tokyo", name)
+	}
+	return zone, nil
+}
+
+// Count counts the lines of input by date and returns a
+// PCollection<KV<string, int64>>.
+func Count(s beam.Scope, input beam.PCollection, params Params) beam.PCollection {
+	s = s.Scope("dates.Count")
+	counts, _ := CountRuns(s, input, params)
+	return tally.Counts(s, counts)
+}
+
+// CountRuns is [Count] with its result left as summed runs, for partfile.Write. With
+// KeepRejects, rejects is summed runs too: the lines without a date, in input order.
+func CountRuns(s beam.Scope, input beam.PCollection, params Params) (counts, rejects beam.PCollection) {
+	counts, rejects = tallyAndReject(s, input, params)
+	return tally.Top(s, tally.Sum(s, counts), params.Top), rejects
+}
+
+// Tally finds the dates and settles how they are read. It returns a
+// PCollection<KV<int, tally.Runs>> for [tally.Sum], and leaves Top to [tally.Top].
+func Tally(s beam.Scope, input beam.PCollection, params Params) beam.PCollection {
+	counts, _ := tallyAndReject(s, input, params)
+	return counts
+}
+
+func tallyAndReject(s beam.Scope, input beam.PCollection, params Params) (counts, rejects beam.PCollection) {
+	s = s.Scope("dates.Tally")
+	// Periods are few, and all must meet in one place for the order to be settled.
+	means := params.Tally
+	means.Parts = 1
+	found := tally.Sum(s, stage.Tally(s, input, job{params}, means))
+	return beam.ParDo2(s, &settleFn{Params: wire.Pack(params)}, found)
+}
