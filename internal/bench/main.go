@@ -1,0 +1,63 @@
+// Bench times the commands beside their peers, and checks their answers against a
+// plain reference. `make bench` runs it; docs/performance.md gives the method.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+)
+
+var (
+	selected = flag.String("rows", "^(main|options|codecs|memory)/", "run the rows whose group/name matches this")
+	rounds   = flag.Int("rounds", 3, "take the best of so many runs")
+	binaries = flag.String("bin", "bin", "the folder with the commands")
+	noPeers  = flag.Bool("no-peers", false, "time only our own commands")
+	answer   = flag.String("reference", "", "print the checksum of this row's right answer, and exit")
+)
+
+// cache holds the inputs, the peers and the outputs, outside the repository.
+var cache string
+
+func main() {
+	log.SetFlags(0)
+	flag.Parse()
+	if err := run(); err != nil {
+		log.Fatal("bench: ", err)
+	}
+}
+
+func run() error {
+	userCache, err := os.UserCacheDir()
+	if err != nil {
+		return err
+	}
+	cache = filepath.Join(userCache, "beamtally", "bench")
+	if err := os.MkdirAll(cache, 0o750); err != nil {
+		return err
+	}
+	rows := allRows()
+	if i := slices.IndexFunc(rows, func(r row) bool { return r.name == *answer }); i >= 0 {
+		return printReference(rows[i])
+	}
+	pattern, err := regexp.Compile(*selected)
+	if err != nil {
+		return err
+	}
+	fmt.Println("| row | input | read | Beamtally | peers | ratio |\n|---|--:|--:|--:|---|--:|")
+	for _, r := range rows {
+		if !pattern.MatchString(r.name) {
+			continue
+		}
+		line, err := r.measure()
+		if err != nil {
+			return fmt.Errorf("%s: %w", r.name, err)
+		}
+		fmt.Println(line)
+	}
+	return nil
+}

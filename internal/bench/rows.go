@@ -1,0 +1,258 @@
+package main
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	clickHouseLines = `file('{in}', 'LineAsString')`
+	duckLines       = `read_csv('{in}', columns={'line':'VARCHAR'}, delim=E'\x01', quote='', escape='', header=false,
+		auto_detect=false, strict_mode=false, ignore_errors=true)`
+)
+
+func clickHouse(query string) peer {
+	return database("ClickHouse", `insert into function file('{out}', 'TSVRaw') `+strings.ReplaceAll(query, "LINES", clickHouseLines))
+}
+
+func duckDB(query string) peer {
+	return database("DuckDB", `copy (`+strings.ReplaceAll(query, "LINES", duckLines)+`) to '{out}' (format csv, delimiter E'\t', header false, quote '')`)
+}
+
+func countBy(key string) string {
+	return `select ` + key + ` as k, count(*) from LINES group by k order by k`
+}
+
+var (
+	clickHouseWords = clickHouse(countBy(`arrayJoin(splitByWhitespace(line))`))
+	duckWords       = duckDB(`select k, count(*) from (select unnest(string_split(replace(line, E'\t', ' '), ' ')) as k from LINES)
+		where k <> '' group by k order by k`)
+	plainWords = counting(0, hadoopWords)
+	plainDedup = firstOfEach(true, wholeLine)
+	accessDays = func(zone string) reference {
+		return dateBetween("[", "]", "02/Jan/2006:15:04:05 -0700", zone, time.DateOnly)
+	}
+	shortDays = dateBetween("", " ", "2006-1-2", "UTC", time.DateOnly)
+)
+
+func wordsRow(name string, in input) row {
+	return row{name: name, input: in, command: "wordcount", reference: plainWords, peers: []peer{clickHouseWords, duckWords}}
+}
+
+func dedupRow(name string, in input) row {
+	return row{name: name, input: in, command: "dedup", reference: plainDedup, peers: []peer{
+		clickHouse(`select line from LINES group by line order by line`), duckDB(`select distinct line from LINES order by line`),
+	}}
+}
+
+// datesRow has the peers only cut the date out, by the same expression.
+func datesRow(name string, in input, answer reference, cut string) row {
+	return row{name: name, input: in, command: "datecount", reference: answer, peers: []peer{clickHouse(countBy(cut)), duckDB(countBy(cut))}}
+}
+
+const firstWord = `substring(line, 1, position(' ' in line) - 1)`
+
+func mainRows() []row {
+	return []row{
+		wordsRow("main/words, prose", prose),
+		wordsRow("main/words, prose x12", prose12),
+		wordsRow("main/words, code", code),
+		dedupRow("main/dedup, code", code),
+		dedupRow("main/dedup, short lines", shortLines),
+		datesRow("main/dates, short lines", shortLines, shortDays, firstWord),
+		datesRow("main/dates, access log", accessLog, accessDays("UTC"), `substring(line, position('[' in line) + 1, 11)`),
+	}
+}
+
+// portableRows are the main ones, by the build that processors without AVX2 get.
+func portableRows() (rows []row) {
+	for _, r := range mainRows() {
+		r.name, r.command = strings.Replace(r.name, "main/", "portable/", 1), "portable/"+r.command
+		rows = append(rows, r)
+	}
+	return rows
+}
+
+func optionRows() []row {
+	option := func(command string, in input, answer reference, query string) row {
+		return row{name: "options/" + command, input: in, command: command, reference: answer, peers: []peer{clickHouse(query)}}
+	}
+	// The reference has no rule for invalid UTF-8, of which the prose has a little.
+	validProse := recoded("prose12-valid.txt", prose12, "utf-8")
+	return []row{
+		option("wordcount --ignore-case", prose12, counting(0, foldedWords), countBy(`arrayJoin(splitByWhitespace(lowerUTF8(line)))`)),
+		option("wordcount --tokenizer=unicode", validProse, counting(0, unicodeWords), countBy(`arrayJoin(tokens(line))`)),
+		option("wordcount --top=100", prose12, counting(100, hadoopWords),
+			`select arrayJoin(splitByWhitespace(line)) as k, count(*) as n from LINES group by k order by n desc, k limit 100`),
+		option("dedup --field=1", accessLog, firstOfEach(true, func(line string) string { return hadoopWords(line)[0] }),
+			`select any(line) from LINES group by `+firstWord+` as k order by k`),
+		option("dedup --order=first-seen", code, firstOfEach(false, wholeLine),
+			`select line from (select line, rowNumberInAllBlocks() as n from LINES) group by line order by min(n)`),
+		option("datecount --tz=Asia/Tokyo", accessLog, accessDays("Asia/Tokyo"),
+			countBy(`toDate(parseDateTime(substring(line, position('[' in line) + 1, 26), '%d/%b/%Y:%H:%i:%s %z', 'UTC'), 'Asia/Tokyo')`)),
+	}
+}
+
+func codecRows() []row {
+	packed := func(name string, in input) row {
+		return row{name: "codecs/words, " + name, input: in, command: "wordcount", reference: plainWords.of(prose12), peers: []peer{clickHouseWords}}
+	}
+	return []row{packed("24 gzip files", gzipFolder), packed("one zstd file", zstdFile)}
+}
+
+// ourselves is a peer that is one of our own commands, on its own input.
+func ourselves(name, command string, in input) peer {
+	return peer{name, func(string) (cost, error) {
+		path, err := in.path()
+		if err != nil {
+			return cost{}, err
+		}
+		took, _, err := runCommand(command, path)
+		return took, err
+	}}
+}
+
+// inShell runs a script with the commands' folder, the input and the output as its
+// arguments. The output is a file or a folder of parts.
+func inShell(script string) func(string) (cost, string, error) {
+	return func(input string) (cost, string, error) {
+		out, err := output()
+		if err != nil {
+			return cost{}, "", err
+		}
+		bin, err := filepath.Abs(*binaries)
+		if err != nil {
+			return cost{}, "", err
+		}
+		took, _, err := timed(exec.Command("bash", "-euo", "pipefail", "-c", `PATH=$1:$PATH; shift; `+script, "bench", bin, input, out))
+		return took, out, err
+	}
+}
+
+func memoryRows() []row {
+	const small, usualLimit = "dedup --memory=64MiB", "ulimit -n 1024; "
+	return []row{
+		{name: "memory/distinct lines, 10 times a budget of 64 MiB", input: distinct, command: small, reference: plainDedup,
+			peers: []peer{ourselves("all in memory", "dedup", distinct)}},
+		{name: "memory/the same on 64 goroutines", input: distinct, reference: plainDedup,
+			ours: inShell(`GOMAXPROCS=64 exec ` + small + ` "$1" "$2"`)},
+		{name: "memory/distinct lines, 10 times a budget of 640 MiB", input: distinctX10, command: "dedup --memory=640MiB",
+			peers: []peer{ourselves("a tenth of the input", "dedup --memory=640MiB", distinct)}},
+		{name: "memory/distinct lines, 100 times a budget of 64 MiB", input: distinctX10, command: small,
+			peers: []peer{ourselves("a tenth of the input", small, distinct)}},
+		{name: "memory/100,000 files in 64 MiB", input: tinyFiles, reference: plainWords.of(prose),
+			ours: inShell(usualLimit + `exec wordcount --memory=64MiB "$1" "$2"`)},
+		{name: "memory/1,000 reducers in 64 MiB", input: distinct,
+			ours: inShell(usualLimit + `exec ` + small + ` --reducers=1000 "$1" "$2"`)},
+	}
+}
+
+// wideRows are inputs that nothing was tuned to.
+func wideRows() []row {
+	tiny := wordsRow("wide/words, 100,000 files", tinyFiles)
+	tiny.reference, tiny.peers = plainWords.of(prose), tiny.peers[:1]
+	long := wordsRow("wide/words, one line", oneLine)
+	long.peers = long.peers[:1] // DuckDB drops such a line
+	return []row{
+		wordsRow("wide/words, 10 kB", smallFile),
+		wordsRow("wide/words, Russian", russian),
+		wordsRow("wide/words, Chinese", chinese),
+		wordsRow("wide/words, C headers", headers),
+		wordsRow("wide/words, JSON log", jsonLog),
+		long, tiny,
+		dedupRow("wide/dedup, C headers", headers),
+		dedupRow("wide/dedup, CRLF", crlf),
+		dedupRow("wide/dedup, all distinct", distinct),
+		dedupRow("wide/dedup, one key", oneKey),
+		dedupRow("wide/dedup, sorted", sorted),
+		dedupRow("wide/dedup, shared prefixes", urls),
+		dedupRow("wide/dedup, 240 kB lines", longLines),
+		datesRow("wide/dates, JSON log", jsonLog, dateBetween(`"time":"`, `"`, time.RFC3339, "UTC", time.DateOnly),
+			`substring(line, position('"time":"' in line) + 8, 10)`),
+		datesRow("wide/dates, syslog", syslog, dateBetween("", " web", time.Stamp, "UTC", "01-02"), `substring(line, 1, 6)`),
+		datesRow("wide/dates, no dates", undated, dateBetween("", " ", time.DateOnly, "UTC", time.DateOnly),
+			`substring(line, position('2024-' in line), 10 * sign(position('2024-' in line)))`),
+	}
+}
+
+// wayRows count the same words through each way in and out.
+func wayRows() []row {
+	way := func(name string, in, text input, script string) row {
+		return row{name: "ways/" + name, input: in, reference: plainWords.of(text), ours: inShell(script)}
+	}
+	rows := []row{
+		way("pipe in, standard output out", prose12, prose12, `cat "$1" | wordcount >"$2"`),
+		way("prism", prose12, prose12, `exec wordcount --runner=prism "$1" "$2"`),
+		way("UTF-16", recoded("russian-utf16.txt", russian, "utf-16"), russian, `exec wordcount "$1" "$2"`),
+		{name: "ways/windows-1251", input: recoded("russian-1251.txt", russian, "windows-1251"), command: "wordcount --encoding=windows-1251"},
+		{name: "ways/gbk", input: recoded("chinese-gbk.txt", chinese, "gbk"), command: "wordcount --encoding=gbk"},
+		{name: "ways/csv out", input: code, command: "wordcount --format=csv"},
+		{name: "ways/json out", input: code, command: "wordcount --format=json"},
+		{name: "ways/--date-format", input: accessLog, command: "datecount --date-format=%d/%b/%Y", reference: accessDays("UTC")},
+		{name: "ways/report", input: counted("code-words", "wordcount", code), ours: inShell(`exec report --html="$2" "$1"`)},
+	}
+	for _, codec := range []string{"gz", "bz2", "deflate", "zst", "snappy", "lz4"} {
+		compress := "dedup --compress=" + codec
+		rows = append(rows,
+			row{name: "ways/" + codec + " out", input: prose, command: compress},
+			row{name: "ways/" + codec + " in", input: counted("prose-"+codec, compress, prose), command: "dedup", reference: plainDedup.of(prose)})
+	}
+	return rows
+}
+
+// counted is the output of one of our commands, as an input.
+func counted(name, command string, from input) input {
+	return input{name, func(path string) error {
+		source, err := from.path()
+		if err == nil {
+			_, _, err = timed(ourCommand(command, source, path))
+		}
+		return err
+	}}
+}
+
+// clusterRows need `make hdfs`, and the last also `make flink`.
+func clusterRows() []row {
+	const (
+		setUp  = `eval "$(internal/cluster/cluster env)"; `
+		upload = setUp + `dfs -mkdir -p /bench; dfs -ls /bench/in >/dev/null 2>&1 || dfs -put "$1" /bench/in; dfs -rm -r -f -skipTrash /bench/out; `
+		hadoop = "internal/cluster/cluster "
+	)
+	// Only the middle script is timed.
+	steps := func(timedScript, after string) func(string) (cost, string, error) {
+		return func(input string) (took cost, out string, err error) {
+			if _, _, err = inShell(upload)(input); err == nil {
+				took, out, err = inShell(setUp + timedScript)(input)
+			}
+			if err == nil && after != "" {
+				_, out, err = inShell(setUp + after)(input)
+			}
+			return took, out, err
+		}
+	}
+	versus := func(name, script string) []peer {
+		return []peer{{name, func(input string) (cost, error) {
+			took, _, err := steps(script, "")(input)
+			return took, err
+		}}}
+	}
+	const download = `dfs -getmerge /bench/out "$2"`
+	count := func(flags string) func(string) (cost, string, error) {
+		return steps(fmt.Sprintf(`exec wordcount %s /bench/in /bench/out`, flags), download)
+	}
+	return []row{
+		{name: "hdfs/words, HDFS to HDFS", input: prose12, reference: plainWords, ours: count(""),
+			peers: versus("Hadoop", hadoop+`example wordcount -D mapreduce.local.map.tasks.maximum=2 /bench/in /bench/out`)},
+		{name: "hdfs/dfs -put", input: prose12, ours: steps(`exec dfs -put "$1" /bench/out`, ""), peers: versus("hadoop fs", hadoop+`fs -put "$1" /bench/out`)},
+		{name: "hdfs/dfs -get", input: prose12, ours: steps(`exec dfs -get /bench/in "$2"`, ""), peers: versus("hadoop fs", hadoop+`fs -get /bench/in "$2"`)},
+		{name: "flink/words, HDFS to HDFS", input: prose12, reference: plainWords, ours: count(`$FLINK_FLAGS`)},
+	}
+}
+
+func allRows() []row {
+	return slices.Concat(mainRows(), portableRows(), optionRows(), codecRows(), memoryRows(), wideRows(), wayRows(), clusterRows())
+}
