@@ -26,7 +26,9 @@ var layouts = []struct {
 }{{Minute, "2006-01-02T15:04"}, {Hour, "2006-01-02T15"}, {Day, time.DateOnly}, {Month, "2006-01"}, {Year, "2006"}}
 
 // Valid reports whether p is one of the periods.
-func (p Period) Valid() bool { return slices.Contains([]Period{Minute, Hour, Day, Week, Month, Year}, p) }
+func (p Period) Valid() bool {
+	return slices.Contains([]Period{Minute, Hour, Day, Week, Month, Year}, p)
+}
 
 // Grain returns how much of a time of day p needs.
 func (p Period) Grain() Grain {

@@ -13,10 +13,22 @@ func allocate[T any](n int) []T {
 }
 
 const (
-	hugePage = 2 << 20
+	smallPage = 4 << 10
+	hugePage  = 2 << 20
 	// growth is large so that little is copied and touched on the way to full size.
 	growth = 4
 )
+
+// allocateTouched is allocate for memory that is read before it is written. A page
+// whose first touch is a read is mapped twice, and the second time stops all cores.
+func allocateTouched[T any](n int) []T {
+	values := allocate[T](n)
+	var zero T
+	for i := 0; i < n; i += smallPage / int(unsafe.Sizeof(zero)) {
+		values[i] = zero
+	}
+	return values
+}
 
 // grownSize returns the first size that holds need among limit, limit/growth and
 // so on, so that the last step lands on the limit. It is never less than need.
@@ -38,7 +50,7 @@ func withRoom[T any](values []T, more, limit int) []T {
 }
 
 // overcopy is how many bytes AppendBytes moves at once.
-const overcopy = 64
+const overcopy = 32
 
 // AppendBytes is append for bytes that are mostly short. Where both slices have
 // the capacity, it copies a fixed size and so has no branch to mispredict. It may
@@ -48,10 +60,8 @@ func AppendBytes(dst, src []byte) []byte {
 	if len(src) > overcopy || cap(src) < overcopy || cap(dst)-n < overcopy {
 		return append(dst, src...)
 	}
-	to, from := (*[4][16]byte)(unsafe.Pointer(&dst[:n+1][n])), (*[4][16]byte)(unsafe.Pointer(unsafe.SliceData(src)))
+	to, from := (*[2][16]byte)(unsafe.Pointer(&dst[:n+1][n])), (*[2][16]byte)(unsafe.Pointer(unsafe.SliceData(src)))
 	to[0] = from[0]
 	to[1] = from[1]
-	to[2] = from[2]
-	to[3] = from[3]
 	return dst[:n+len(src)]
 }

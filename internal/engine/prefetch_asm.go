@@ -2,7 +2,9 @@
 
 package engine
 
-// prefetch starts loading the memory at each offset from base.
+import "unsafe"
+
+// prefetch starts loading the memory at each offset from base, and reach bytes on.
 //
 //go:noescape
-func prefetch(base *byte, offsets []uint32)
+func prefetch(base unsafe.Pointer, offsets []uint32, reach int)

@@ -4,13 +4,13 @@ package engine
 
 import "unsafe"
 
-// prefetch loads the byte at each offset from base, which must all be within its
-// slice. No load waits for another, so their cache misses overlap.
+// prefetch loads the byte at each offset from base, and the one reach bytes on. All
+// must be within base's slice. No load waits for another, so their misses overlap.
 //
 //go:noinline
-func prefetch(base *byte, offsets []uint32) (sum byte) {
+func prefetch(base unsafe.Pointer, offsets []uint32, reach int) (sum byte) {
 	for _, offset := range offsets {
-		sum += *(*byte)(unsafe.Add(unsafe.Pointer(base), offset))
+		sum += *(*byte)(unsafe.Add(base, offset)) + *(*byte)(unsafe.Add(base, int(offset)+reach))
 	}
 	return sum
 }

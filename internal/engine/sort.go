@@ -2,6 +2,7 @@ package engine
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"unsafe"
 )
@@ -15,16 +16,9 @@ const digitBytes = 7
 const smallSort = 16
 
 func toDigits(bigEndian uint64, left uint32) uint64 {
-	length := uint64(min(left, digitBytes+1))
-	return bigEndian&digitMasks[length] | length
+	kept := uint64(min(left, digitBytes))
+	return bigEndian&^(math.MaxUint64>>(8*kept&63)) | uint64(min(left, digitBytes+1))
 }
-
-var digitMasks = func() (masks [digitBytes + 2]uint64) {
-	for length := range masks {
-		masks[length] = ^(^uint64(0) >> (8 * min(length, digitBytes)))
-	}
-	return masks
-}()
 
 // digits returns the digits of e from depth on, which must be within its key.
 func (s *store) digits(e entry, depth uint32) uint64 {

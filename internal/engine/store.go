@@ -127,11 +127,13 @@ func (s *store) offerPayload(offset uint32, payload []byte) {
 
 // prefetchKeys starts loading the headers and first bytes of some keys.
 func (s *store) prefetchKeys(entries []entry) {
-	var offsets [2 * prefetchBatch]uint32
+	var starts, ends [prefetchBatch]uint32
 	for i, e := range entries {
-		offsets[2*i], offsets[2*i+1] = e.offset-keyHeader, e.offset+min(e.size, overcopy-keyHeader)
+		starts[i], ends[i] = e.offset-keyHeader, e.offset+e.size
 	}
-	prefetch(unsafe.SliceData(s.bytes), offsets[:2*len(entries)])
+	base := unsafe.Pointer(unsafe.SliceData(s.bytes))
+	prefetch(base, starts[:len(entries)], keyHeader+overcopy-1)
+	prefetch(base, ends[:len(entries)], overcopy/2)
 }
 
 const prefetchBatch = 32

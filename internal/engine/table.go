@@ -11,8 +11,14 @@ import (
 // overlap. A key's place in its batch fits a byte.
 const batchSize = 256
 
-// maxTableMemory is where a larger table stops being faster than one more run.
-const maxTableMemory = 256 << 20
+// A table holds a large vocabulary from the start. Beyond that, more memory costs
+// as much in page faults and cache misses as it saves in merging, so a table grows
+// again only when its runs have become many.
+const (
+	firstTableMemory = 96 << 20
+	maxTableMemory   = growth * firstTableMemory
+	runsBeforeGrowth = 12
+)
 
 // A Table counts keys for one goroutine, and empties itself when it is full. An
 // error in doing so is kept, and later keys are dropped.
@@ -23,8 +29,10 @@ type Table struct {
 	// drain takes the keys out of the store.
 	drain func(*store) error
 	// next is the table that drain fills, if any.
-	next *Table
-	err  error
+	next   *Table
+	err    error
+	memory int64
+	runs   int
 
 	// pending holds the keys of Put and PutFirst until there is a batch.
 	pending struct {
@@ -36,14 +44,18 @@ type Table struct {
 }
 
 func newTable(memory int64, drain func(*store) error) *Table {
-	// The shares suit both extremes: all keys short, and all keys long.
-	size := int(min(memory, maxTableMemory))
-	t := &Table{drain: drain}
-	t.store.maxKeys = max(size*5/16/(2*entrySize), 1)
-	t.store.maxBytes = size * 6 / 16
-	t.short.init(size * 4 / 16 / shortSlotSize)
-	t.long.init(t.store.maxKeys * 3 / 2)
+	t := &Table{drain: drain, memory: memory}
+	t.short.slots = make([]shortSlot, 1)
+	t.limit(firstTableMemory)
 	return t
+}
+
+// limit shares memory out so as to suit both extremes: all keys short, or all long.
+func (t *Table) limit(memory int64) {
+	share := int(min(memory, t.memory)) * 5 / 16
+	t.short.maxSlots, t.store.maxBytes = share/shortSlotSize, share
+	t.store.maxKeys = max(share/(2*entrySize), 1)
+	t.long.maxSlots = t.store.maxKeys * 4 / 3
 }
 
 // Add counts each of the keys in text once.
@@ -51,7 +63,8 @@ func (t *Table) Add(text []byte, keys []scan.Span) {
 	text = slices.Grow(text, shortKeySize) // which the callers' spare capacity makes free
 	var missed [batchSize]uint8
 	for batch := range slices.Chunk(keys, batchSize) {
-		if n := t.short.countKnown(text, batch, &missed); n > 0 {
+		t.short.locate(text, batch)
+		if n := t.short.countKnown(len(batch), &missed); n > 0 {
 			t.insert(batchOf{text: text, keys: batch}, missed[:n])
 		}
 	}
@@ -139,6 +152,9 @@ func (t *Table) insert(batch batchOf, chosen []uint8) {
 	shortKeys := t.short.used + shorts
 	if !t.short.fits(shorts) || !t.store.fits(shortKeys+longs, shortKeys*(keyHeader+shortKeySize)+longBytes) {
 		t.empty()
+		if t.runs++; t.runs == runsBeforeGrowth {
+			t.limit(maxTableMemory)
+		}
 	}
 	if shorts > 0 {
 		t.short.insert(&batch, short[:shorts])

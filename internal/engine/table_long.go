@@ -19,8 +19,6 @@ type longKeys struct {
 // longSeed is secret, so that nobody can choose keys that collide.
 var longSeed = maphash.MakeSeed()
 
-func (l *longKeys) init(maxSlots int) { l.maxSlots = maxSlots }
-
 func (l *longKeys) home(hash uint32) int { return int(uint64(hash) * uint64(len(l.slots)) >> 32) }
 
 // insert adds the chosen keys, for which the store has room. Each step is taken
@@ -35,14 +33,14 @@ func (l *longKeys) insert(store *store, batch *batchOf, chosen []uint8) {
 		hashes[n] = uint32(maphash.Bytes(longSeed, batch.keys[i].In(batch.text)))
 		offsets[n] = uint32(l.home(hashes[n]) * int(unsafe.Sizeof(longSlot{})))
 	}
-	prefetch((*byte)(unsafe.Pointer(&l.slots[0])), offsets[:len(chosen)])
+	prefetch(unsafe.Pointer(&l.slots[0]), offsets[:len(chosen)], 0)
 	likely := 0
 	for _, hash := range hashes[:len(chosen)] {
 		slot := l.slots[l.home(hash)]
-		offsets[uint8(likely)] = slot.offset
-		likely += oneIf(slot.hash == hash)
+		offsets[uint8(likely)] = slot.offset - keyHeader
+		likely += oneIf(slot.hash == hash) & oneIf(slot.offset != 0)
 	}
-	prefetch(unsafe.SliceData(store.bytes), offsets[:likely])
+	prefetch(unsafe.Pointer(unsafe.SliceData(store.bytes)), offsets[:likely], keyHeader+overcopy-1)
 
 	for n, i := range chosen {
 		key := batch.keys[i].In(batch.text)
@@ -75,7 +73,7 @@ func (l *longKeys) find(store *store, key []byte, hash uint32) *longSlot {
 
 func (l *longKeys) resize(size int) {
 	old := l.slots
-	l.slots = allocate[longSlot](size)
+	l.slots = allocateTouched[longSlot](size)
 	for _, slot := range old {
 		if slot.offset == 0 {
 			continue

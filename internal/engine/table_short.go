@@ -25,11 +25,21 @@ const shortSlotSize = int(unsafe.Sizeof(shortSlot{}))
 type shortKeys struct {
 	slots          []shortSlot
 	used, maxSlots int
+	images         [batchSize]probe
+	homes          [batchSize]uint32
+}
+
+type imageMask struct{ low, high, length, _ uint64 }
+
+// atMost is min without a branch, which the compiler would use for an index.
+func atMost(n, limit uint32) uintptr {
+	over := int64(n) - int64(limit)
+	return uintptr(int64(limit) + over&(over>>63))
 }
 
 // imageMasks turns 16 bytes of text into an image, for each length of key. All
 // long keys share the last image, which no slot ever holds.
-var imageMasks = func() (masks [shortKeySize + 1]struct{ low, high, length, _ uint64 }) {
+var imageMasks = func() (masks [shortKeySize + 1]imageMask) {
 	for size := range masks {
 		if size < shortKeySize {
 			masks[size].low = 1<<(8*size) - 1
@@ -43,7 +53,7 @@ var imageMasks = func() (masks [shortKeySize + 1]struct{ low, high, length, _ ui
 // image reads 16 bytes at key.Start, which must be within the capacity of text.
 func image(text *byte, key scan.Span) (low, high uint64) {
 	raw := (*[shortKeySize]byte)(unsafe.Add(unsafe.Pointer(text), key.Start))
-	mask := &imageMasks[min(key.End-key.Start, shortKeySize)]
+	mask := (*imageMask)(unsafe.Add(unsafe.Pointer(&imageMasks), atMost(key.End-key.Start, shortKeySize)*unsafe.Sizeof(imageMask{})))
 	return binary.LittleEndian.Uint64(raw[:]) & mask.low, binary.LittleEndian.Uint64(raw[8:])&mask.high | mask.length
 }
 
@@ -57,26 +67,45 @@ func home(low, high uint64, slots int) int {
 	return int((upper ^ lower) * oddGoldenRatio >> 32 * uint64(slots) >> 32)
 }
 
-func (s *shortKeys) init(maxSlots int) {
-	s.maxSlots = maxSlots
-	s.slots = make([]shortSlot, 1)
+// probe is where a key's search starts, and for what.
+type probe struct{ low, high uint64 }
+
+// locate works out the image and home of each key. It asks for their slots a few at
+// a time, so that memory is busy while the next are hashed.
+func (s *shortKeys) locate(text []byte, keys []scan.Span) {
+	for at := 0; at < len(keys); at += prefetchBatch {
+		end := min(at+prefetchBatch, len(keys))
+		locate(text, keys[at:end], len(s.slots), (*[prefetchBatch]probe)(s.images[at:]), (*[prefetchBatch]uint32)(s.homes[at:]))
+		prefetch(unsafe.Pointer(&s.slots[0]), s.homes[at:end], shortSlotSize-1)
+	}
 }
 
-// countKnown counts the keys that are in their home slots, and lists the rest.
-// This is the hottest loop of a word count. It has no branch that depends on a
-// key, so the processor runs far ahead and overlaps the cache misses.
-func (s *shortKeys) countKnown(text []byte, keys []scan.Span, missed *[batchSize]uint8) (misses int) {
-	base, slots, size := unsafe.SliceData(text), unsafe.Pointer(&s.slots[0]), len(s.slots)
+func locate(text []byte, keys []scan.Span, slots int, images *[prefetchBatch]probe, homes *[prefetchBatch]uint32) {
+	_, _ = images[0], homes[0]
 	for i, key := range keys {
 		if int(key.Start) > len(text) {
 			panic("engine: a key lies outside its text")
 		}
-		low, high := image(base, key)
-		slot := (*shortSlot)(unsafe.Add(slots, home(low, high, size)*shortSlotSize))
-		miss := oneIf((slot.low^low)|(slot.high^high) != 0)
-		slot.count += int64(miss ^ 1)
+		low, high := image(unsafe.SliceData(text), key)
+		images[i%prefetchBatch] = probe{low, high}
+		homes[i%prefetchBatch] = uint32(home(low, high, slots) * shortSlotSize)
+	}
+}
+
+// countKnown counts those of n located keys that are in their home slots, and lists
+// the rest. It has no branch that depends on a key.
+func (s *shortKeys) countKnown(n int, missed *[batchSize]uint8) (misses int) {
+	slots := unsafe.Pointer(&s.slots[0])
+	var miss [batchSize]uint8
+	for i, home := range s.homes[:n] {
+		slot, want := (*shortSlot)(unsafe.Add(slots, home)), &s.images[i]
+		hit := oneIf((slot.low^want.low)|(slot.high^want.high) == 0)
+		slot.count += int64(hit)
+		miss[i] = uint8(hit ^ 1)
+	}
+	for i, m := range miss[:n] {
 		missed[uint8(misses)] = uint8(i)
-		misses += miss
+		misses += int(m)
 	}
 	return misses
 }
@@ -85,7 +114,7 @@ func (s *shortKeys) countKnown(text []byte, keys []scan.Span, missed *[batchSize
 // cache it stays sparse, which keeps nearly every key in its home slot.
 func slotsFor(n int) int {
 	const sparseSlots = 1 << 17
-	return max(min(n*8, sparseSlots), n*2)
+	return max(min(n*8, sparseSlots), n*8/5)
 }
 
 func (s *shortKeys) fits(more int) bool { return (s.used+more)*8/5 <= s.maxSlots }
@@ -101,7 +130,7 @@ func (s *shortKeys) insert(batch *batchOf, chosen []uint8) {
 			low, high := image(base, batch.keys[i])
 			homes[n] = uint32(home(low, high, len(s.slots)) * shortSlotSize)
 		}
-		prefetch((*byte)(unsafe.Pointer(&s.slots[0])), homes[:len(chosen)])
+		prefetch(unsafe.Pointer(&s.slots[0]), homes[:len(chosen)], shortSlotSize-1)
 	}
 	for _, i := range chosen {
 		low, high := image(base, batch.keys[i])
@@ -142,7 +171,7 @@ func (s *shortKeys) eachUsed(visit func([]shortSlot)) {
 }
 
 func (s *shortKeys) resize(size int) {
-	slots := allocate[shortSlot](size)
+	slots := allocateTouched[shortSlot](size)
 	s.eachUsed(func(used []shortSlot) {
 		for _, slot := range used {
 			*find(slots, slot.low, slot.high, home(slot.low, slot.high, size)) = slot
