@@ -60,29 +60,41 @@ func (p Period) Start(when Stamp) Stamp {
 }
 
 // Next returns the start of the period after the one that begins at start.
-func (p Period) Next(start Stamp) Stamp {
-	when := start.Time(time.UTC)
-	switch p {
-	case Minute:
-		when = when.Add(time.Minute)
-	case Hour:
-		when = when.Add(time.Hour)
-	case Day:
-		when = when.AddDate(0, 0, 1)
-	case Week:
-		when = when.AddDate(0, 0, 7)
-	case Month:
-		when = when.AddDate(0, 1, 0)
-	case Year:
-		when = when.AddDate(1, 0, 0)
-	}
-	return FromTime(when)
+func (p Period) Next(start Stamp) Stamp { return p.add(start, 1) }
+
+// Previous returns the start of the period before the one that begins at start.
+func (p Period) Previous(start Stamp) Stamp { return p.add(start, -1) }
+
+func (p Period) add(start Stamp, n int) Stamp {
+	months, minutes := p.length()
+	return FromTime(start.Time(time.UTC).AddDate(0, n*months, 0).Add(time.Duration(n*minutes) * time.Minute))
 }
 
-// Between returns about how many periods lie from one start to another.
+// length returns one of its results as 0.
+func (p Period) length() (months, minutes int) {
+	switch p {
+	case Year:
+		return 12, 0
+	case Month:
+		return 1, 0
+	case Week:
+		return 0, 7 * 24 * 60
+	case Day:
+		return 0, 24 * 60
+	case Hour:
+		return 0, 60
+	default:
+		return 0, 1
+	}
+}
+
+// Between returns how many periods it is from one start to another.
 func (p Period) Between(first, last Stamp) int64 {
-	seconds := func(stamp Stamp) int64 { return stamp.Time(time.UTC).Unix() }
-	return (seconds(last) - seconds(first)) / (seconds(p.Next(first)) - seconds(first))
+	months, minutes := p.length()
+	if months > 0 {
+		return int64(((last.Year()-first.Year())*12 + last.Month() - first.Month()) / months)
+	}
+	return (last.Time(time.UTC).Unix() - first.Time(time.UTC).Unix()) / 60 / int64(minutes)
 }
 
 // AppendKey appends the name of the period that begins at start.

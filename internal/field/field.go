@@ -110,3 +110,9 @@ func (s Selector) Value(raw []byte, buffer *[]byte) []byte {
 	*buffer = value
 	return value
 }
+
+// IsFormula reports whether a spreadsheet would run cell.
+func IsFormula(cell []byte) bool {
+	visible := bytes.TrimLeft(cell, " ")
+	return len(visible) > 0 && strings.IndexByte("=+-@\t\r", visible[0]) >= 0
+}

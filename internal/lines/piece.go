@@ -14,7 +14,6 @@ import (
 
 	"github.com/beamtally/beamtally/internal/progress"
 	"github.com/beamtally/beamtally/io/codec"
-	"github.com/beamtally/beamtally/io/storage"
 )
 
 // defaultBlockSize leaves a block in the second-level cache from its read to its use.
@@ -48,7 +47,7 @@ type piece struct {
 	atEOF    bool
 	finished bool
 	// stored counts the bytes of the range as they are in the file.
-	stored int64
+	stored progress.Reader
 }
 
 // next fills block with the next text, and reports whether there was any.
@@ -84,7 +83,7 @@ func (p *piece) openAt(ctx context.Context, offset, length int64) (io.ReadCloser
 	if err != nil {
 		return nil, err
 	}
-	return files.Open(ctx, storage.Info{Path: p.File.Path, Kind: p.File.Kind, Version: p.File.Version}, offset, length)
+	return files.Open(ctx, p.File.info(), offset, length)
 }
 
 func (p *piece) open(ctx context.Context) error {
@@ -95,12 +94,7 @@ func (p *piece) open(ctx context.Context) error {
 		}
 		p.offset, p.searching = max(p.Start-p.boundary.reach(), 0), true
 	}
-	length := p.File.Size - p.offset
-	// Files under /proc claim to be empty.
-	if p.File.Kind == storage.Pipe || p.File.Size == 0 && p.File.Path.IsLocal() {
-		length = storage.ToEnd
-	}
-	stored, err := p.openAt(ctx, p.offset, length)
+	stored, err := p.openAt(ctx, p.offset, p.File.info().Length()-p.offset)
 	if err != nil {
 		return err
 	}
@@ -114,9 +108,9 @@ func (p *piece) open(ctx context.Context) error {
 // openFromStart sets up what only the start of a file can tell.
 func (p *piece) openFromStart() error {
 	format := p.split.Format
-	counted := &countingReader{Reader: p.source, count: &p.stored}
+	p.stored.Reader = p.source
 	if !format.Splittable(p.File) {
-		p.source, p.End = counted, math.MaxInt64
+		p.source, p.End = &p.stored, math.MaxInt64
 	}
 	if c := p.File.codec(); c != codec.None {
 		unpacked, err := c.NewReader(p.source)
@@ -136,7 +130,7 @@ func (p *piece) openFromStart() error {
 		return err
 	}
 	if p.End != math.MaxInt64 {
-		p.source, p.End, p.stored = counted, math.MaxInt64, int64(n)
+		p.source, p.End, p.stored.Count = &p.stored, math.MaxInt64, int64(n)
 	}
 	rest := p.source
 	if p.atEOF { // a terminal would wait for more
@@ -259,22 +253,10 @@ func (p *piece) count(handedOut int) {
 	}
 	progress.Read.Add(int64(handedOut))
 	if p.finished {
-		p.stored = p.End - p.Start
+		p.stored.Count = p.End - p.Start
 	}
 }
 
 func (p *piece) tooLong(limit int) error {
 	return fmt.Errorf("it has a %s longer than the limit of %s, which --max-line raises", p.boundary.noun, humanize.IBytes(uint64(limit)))
-}
-
-type countingReader struct {
-	io.Reader
-	count *int64
-}
-
-func (r *countingReader) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
-	*r.count += int64(n)
-	progress.Read.Add(int64(n))
-	return n, err
 }

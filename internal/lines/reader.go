@@ -4,15 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"io/fs"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/segmentio/asm/utf8"
+
+	"github.com/beamtally/beamtally/io/storage"
 )
 
 // How much of a plain file one goroutine takes at a time. A remote range costs a
@@ -50,7 +49,7 @@ func (r *Reader) Each(ctx context.Context, use func(*Block) error) error {
 		for {
 			got, err := p.next(ctx, block)
 			if err != nil {
-				return nameFile(p.File, err)
+				return storage.Name(p.File.Path, err)
 			}
 			if !got {
 				break
@@ -95,7 +94,7 @@ func (r *Reader) Stored() int64 { return r.stored.Load() }
 // valid in its encoding, or "".
 func (r *Reader) InvalidFile() (string, uint64) {
 	if file := r.invalid.Load(); file != nil {
-		return file.name(), file.Position
+		return file.Path.String(), file.Position
 	}
 	return "", 0
 }
@@ -152,7 +151,7 @@ func (r *Reader) release(p *piece) {
 	defer r.mu.Unlock()
 	if i := slices.Index(r.active, p); i >= 0 {
 		r.active = slices.Delete(r.active, i, i+1)
-		r.stored.Add(p.stored)
+		r.stored.Add(p.stored.Count)
 	}
 }
 
@@ -165,11 +164,4 @@ func (p *piece) startsEncoded(ctx context.Context) (bool, error) {
 	defer source.Close()
 	head, err := io.ReadAll(source)
 	return p.split.Format.needsDecoding(head), err
-}
-
-func nameFile(file File, err error) error {
-	if _, named := errors.AsType[*fs.PathError](err); named || errors.Is(err, context.Canceled) {
-		return err
-	}
-	return fmt.Errorf("%s: %w", file.name(), err)
 }

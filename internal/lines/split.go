@@ -79,12 +79,13 @@ func (f File) codec() codec.Codec {
 	return codec.Gzip
 }
 
-// name is how messages call the file.
-func (f File) name() string {
-	if f.Path == storage.Stdin {
-		return "standard input"
-	}
-	return string(f.Path)
+// NewFile returns the file that a listing describes.
+func NewFile(info storage.Info) File {
+	return File{Path: info.Path, Kind: info.Kind, Size: info.Size, Version: info.Version}
+}
+
+func (f File) info() storage.Info {
+	return storage.Info{Path: f.Path, Kind: f.Kind, Size: f.Size, Version: f.Version}
 }
 
 // overlapsItself reports whether two matches of delimiter can share bytes, as in

@@ -1,7 +1,10 @@
 // Package progress shows how far long work has come, on a terminal.
 package progress
 
-import "sync/atomic"
+import (
+	"io"
+	"sync/atomic"
+)
 
 // The work done in this process, in bytes. Workers on other machines count too,
 // but nobody looks.
@@ -11,3 +14,16 @@ var (
 	// PartsBegun and ToMerge grow as each part is begun, and Merged as it is written.
 	PartsBegun, ToMerge, Merged atomic.Int64
 )
+
+// A Reader counts what passes through it, for itself and in [Read].
+type Reader struct {
+	io.Reader
+	Count int64
+}
+
+func (r *Reader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	r.Count += int64(n)
+	Read.Add(int64(n))
+	return n, err
+}

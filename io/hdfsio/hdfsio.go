@@ -86,7 +86,13 @@ func (f fileSystem) OpenWrite(ctx context.Context, name string) (io.WriteCloser,
 	if _, err := storage.MkdirAll(ctx, files, path.Dir()); err != nil {
 		return nil, err
 	}
-	return newSpool(ctx, files, path)
+	spool, err := storage.NewSpool()
+	if err != nil {
+		return nil, err
+	}
+	return spooled{spool, func() error {
+		return files.Write(ctx, path, storage.WriteOptions{SizeHint: spool.Size()}, spool.Replay)
+	}}, nil
 }
 
 func (f fileSystem) Size(ctx context.Context, name string) (int64, error) {
@@ -122,19 +128,11 @@ func (f fileSystem) Rename(ctx context.Context, from, to string) error {
 	return files.Rename(ctx, info, target)
 }
 
-// spool holds what is written in a local file until Close, because a write that
+// spooled holds what is written in a local file until Close, because a write that
 // meets a dead DataNode has to start again from its first byte.
-type spool struct {
+type spooled struct {
 	*storage.Spool
-	upload func(*storage.Spool) error
+	upload func() error
 }
 
-func newSpool(ctx context.Context, files storage.FileSystem, path storage.Path) (io.WriteCloser, error) {
-	held, err := storage.NewSpool()
-	if err != nil {
-		return nil, err
-	}
-	return spool{held, func(held *storage.Spool) error { return held.Upload(ctx, files, path) }}, nil
-}
-
-func (s spool) Close() error { return errors.Join(s.upload(s.Spool), s.Spool.Close()) }
+func (s spooled) Close() error { return errors.Join(s.upload(), s.Spool.Close()) }

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"fmt"
 	"strconv"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/beamtally/beamtally/internal/engine"
+	"github.com/beamtally/beamtally/internal/field"
 )
 
 // lineFormat is a line as: start, the escaped key, middle, the count, end.
@@ -80,9 +80,6 @@ func (f *lineFormat) appendLine(line, key []byte, count int64) []byte {
 	return append(line, '\n')
 }
 
-// formulaStarts are the characters that make a spreadsheet run a cell.
-const formulaStarts = "=+-@\t\r"
-
 func appendCSV(dst, cell []byte) []byte {
 	// Other delimiters are quoted too: a spreadsheet that splits at them could
 	// otherwise find a formula in the middle of a cell.
@@ -90,7 +87,7 @@ func appendCSV(dst, cell []byte) []byte {
 	if quoted {
 		dst = append(dst, '"')
 	}
-	if visible := bytes.TrimLeft(cell, " "); len(visible) > 0 && strings.IndexByte(formulaStarts, visible[0]) >= 0 {
+	if field.IsFormula(cell) {
 		dst = append(dst, '\'')
 	}
 	if !quoted {

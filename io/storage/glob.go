@@ -14,8 +14,12 @@ import (
 // Glob returns what pattern matches by Hadoop's rules, hidden names included.
 //
 // Each component may hold *, ?, [a-z], [!a], {a,b} and backslash escapes. A
-// pattern that is exactly the name of something means that alone.
+// pattern that is exactly the name of something means that alone, and - is
+// standard input.
 func (c Config) Glob(ctx context.Context, pattern string) (matches []Info, exact bool, err error) {
+	if pattern == string(Stdin) {
+		return []Info{{Path: Stdin, Kind: Pipe}}, true, nil
+	}
 	base, rest, err := c.anchor(pattern)
 	if err != nil {
 		return nil, false, err

@@ -205,7 +205,9 @@ type remoteError interface {
 }
 
 // wantsKerberos recognises what a secure NameNode's refusal looks like.
-func wantsKerberos(err error) bool { return strings.Contains(err.Error(), "unexpected sequence number") }
+func wantsKerberos(err error) bool {
+	return strings.Contains(err.Error(), "unexpected sequence number")
+}
 
 func (c *cluster) explain(err error) error {
 	if remote, ok := errors.AsType[remoteError](err); ok {

@@ -13,9 +13,6 @@ import (
 type local struct{}
 
 func (local) Stat(_ context.Context, path Path) (Info, error) {
-	if path == Stdin {
-		return Info{Path: path, Kind: Pipe}, nil
-	}
 	stat, err := os.Lstat(string(path))
 	if errors.Is(err, syscall.ENOTDIR) {
 		err = fs.ErrNotExist
@@ -63,7 +60,7 @@ func (l local) List(ctx context.Context, dir Path) ([]Info, error) {
 func (local) Open(_ context.Context, file Info, offset, length int64) (io.ReadCloser, error) {
 	if file.Path == Stdin {
 		widenPipe(os.Stdin)
-		return &rangeReader{io.NopCloser(os.Stdin), "standard input", length}, nil
+		return &rangeReader{io.NopCloser(os.Stdin), Stdin, length}, nil
 	}
 	f, err := os.Open(string(file.Path))
 	if err != nil {

@@ -15,6 +15,14 @@ type Path string
 // Stdin is the standard input of this process.
 const Stdin Path = "-"
 
+// String returns p as messages show it.
+func (p Path) String() string {
+	if p == Stdin {
+		return "standard input"
+	}
+	return string(p)
+}
+
 // split cuts p into scheme://authority, empty for a local path, and the rest.
 func (p Path) split() (origin, within string) {
 	scheme, rest, ok := strings.Cut(string(p), "://")
@@ -44,6 +52,12 @@ func (p Path) InOrigin() string {
 
 // IsLocal reports whether p is on this machine's own file system.
 func (p Path) IsLocal() bool { return p.Origin() == "" }
+
+// HasFolders reports whether folders exist on p's file system even when empty.
+func (p Path) HasFolders() bool { return !strings.HasPrefix(string(p), "gs:") }
+
+// RepeatsWrites reports whether [FileSystem.Write] may fill a file at p again.
+func (p Path) RepeatsWrites() bool { return strings.HasPrefix(string(p), "hdfs:") }
 
 // Join returns the path of name within the folder p.
 func (p Path) Join(name string) Path {

@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"context"
 	"errors"
 	"io"
 	"os"
@@ -29,12 +28,13 @@ func (s *Spool) Write(p []byte) (int, error) {
 	return n, err
 }
 
-// Upload stores all that was written at path.
-func (s *Spool) Upload(ctx context.Context, files FileSystem, path Path) error {
-	return files.Write(ctx, path, WriteOptions{SizeHint: s.size}, func(w io.Writer) error {
-		_, err := io.Copy(w, io.NewSectionReader(s.file, 0, s.size))
-		return err
-	})
+// Size returns how much has been written.
+func (s *Spool) Size() int64 { return s.size }
+
+// Replay copies all that has been written to w.
+func (s *Spool) Replay(w io.Writer) error {
+	_, err := io.Copy(w, io.NewSectionReader(s.file, 0, s.size))
+	return err
 }
 
 // Close removes the file.

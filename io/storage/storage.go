@@ -86,6 +86,16 @@ type Info struct {
 	Unsupported string
 }
 
+// Length returns what to ask [FileSystem.Open] for to read the whole file as it was
+// listed. Only the end tells for a pipe, or for a file under /proc, which claims to
+// be empty.
+func (i Info) Length() int64 {
+	if i.Kind == Pipe || i.Size == 0 && i.Path.IsLocal() {
+		return ToEnd
+	}
+	return i.Size
+}
+
 // WriteOptions tunes a Write.
 type WriteOptions struct {
 	// SizeHint is roughly how much will be written, if that is known.
@@ -145,6 +155,14 @@ var (
 	errReplaced = errors.New("the file was replaced or removed after it was listed")
 )
 
+// Name puts path before an error that arose in reading it, unless that has a name.
+func Name(path Path, err error) error {
+	if _, named := errors.AsType[*fs.PathError](err); named || err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}
+
 // pathError names the operation and the full path, once. It returns nil for nil.
 func pathError(op string, path Path, err error) error {
 	if err == nil {
@@ -153,7 +171,7 @@ func pathError(op string, path Path, err error) error {
 	if inner, ok := errors.AsType[*fs.PathError](err); ok {
 		err = inner.Err
 	}
-	return &fs.PathError{Op: op, Path: string(path), Err: err}
+	return &fs.PathError{Op: op, Path: path.String(), Err: err}
 }
 
 // rangeReader holds a back end's reader to the length that was asked for.

@@ -38,9 +38,6 @@ func List(ctx context.Context, params Params) (*Input, error) {
 type missingError struct{ error }
 
 func (in *Input) addPath(ctx context.Context, path string) error {
-	if path == string(storage.Stdin) {
-		return in.addFile(storage.Info{Path: storage.Stdin, Kind: storage.Pipe})
-	}
 	matches, exact, err := in.params.Storage.Glob(ctx, path)
 	if err != nil {
 		return err
@@ -100,7 +97,7 @@ func (in *Input) addFile(file storage.Info) error {
 	if limit := cmp.Or(in.params.MaxFiles, defaultMaxFiles); len(in.files) == limit {
 		return fmt.Errorf("the input has more than the limit of %d files\nRaise --memory, or join small files first", limit)
 	}
-	in.files = append(in.files, lines.File{Path: file.Path, Kind: file.Kind, Size: file.Size, Version: file.Version})
+	in.files = append(in.files, lines.NewFile(file))
 	return nil
 }
 
