@@ -2,9 +2,11 @@ package lines
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -13,7 +15,7 @@ import (
 )
 
 // headSize is how much of a file's start tells what it is.
-const headSize = 512
+const headSize = 1024
 
 const utf8BOM = "\xef\xbb\xbf"
 
@@ -98,28 +100,40 @@ func (f Format) checkText(head []byte) error {
 	return nil
 }
 
-// utf16Order returns "le" or "be" if every other byte of head is the high byte of
-// a character in a small alphabet, as it is in no 8-bit text. A stretch of NULs
-// fills both bytes, and says nothing.
+// utf16Order returns "le" or "be" if head reads as UTF-16 in just that order.
 func utf16Order(head []byte) string {
-	const minPairs, lastAlphabetPage = 4, 0x06
-	var pairs, little, big int
-	for ; len(head) >= 2; head = head[2:] {
-		if head[0] == 0 && head[1] == 0 {
-			continue
-		}
-		pairs++
-		if head[1] <= lastAlphabetPage && head[0] > lastAlphabetPage {
-			little++
-		} else if head[0] <= lastAlphabetPage && head[1] > lastAlphabetPage {
-			big++
-		}
-	}
-	switch {
-	case pairs >= minPairs && little*10 >= pairs*6 && big*10 <= pairs:
+	switch little, big := looksLikeUTF16(head, binary.LittleEndian), looksLikeUTF16(head, binary.BigEndian); {
+	case little > big:
 		return "le"
-	case pairs >= minPairs && big*10 >= pairs*6 && little*10 <= pairs:
+	case big > little:
 		return "be"
 	}
 	return ""
+}
+
+// looksLikeUTF16 returns a positive score if most characters fall in the small
+// alphabets, whose high bytes are control codes in any 8-bit text. For other scripts
+// it goes by the line ends. A stretch of NULs, as after a crash, says nothing.
+func looksLikeUTF16(head []byte, order binary.ByteOrder) int {
+	const latinEnd, greekStart, arabicEnd = 0x100, 0x370, 0x700
+	var units, alphabetic, lineEnds, nuls int
+	for rest := head; len(rest) >= 2; rest = rest[2:] {
+		switch unit := order.Uint16(rest); {
+		case unit == 0:
+			nuls++
+			continue
+		case unit == '\n':
+			lineEnds++
+			alphabetic++
+		case '\t' <= unit && unit < latinEnd, greekStart <= unit && unit < arabicEnd:
+			alphabetic++
+		}
+		units++
+	}
+	// The head may end within a character.
+	isUTF8 := utf8.Valid(bytes.TrimRightFunc(head, func(r rune) bool { return r == utf8.RuneError }))
+	if units >= 2 && alphabetic*10 >= units*6 || lineEnds > 0 && nuls == 0 && !isUTF8 {
+		return alphabetic
+	}
+	return 0
 }

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/beamtally/beamtally/internal/testenv"
 )
 
 // texts mixes delimiters with their look-alikes, in stretches long enough to

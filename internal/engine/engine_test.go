@@ -1,0 +1,263 @@
+package engine
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/beamtally/beamtally/internal/scan"
+	"github.com/beamtally/beamtally/internal/testenv"
+	"github.com/beamtally/beamtally/io/storage"
+)
+
+// keys have lengths around those of images, digits and columns, long shared
+// prefixes, and the bytes that padding could be mistaken for.
+var keys = rapid.Custom(func(t *rapid.T) []string {
+	random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+	alphabet := rapid.SampledFrom([]string{"\x00\x01", "ab\x00\xff", "abcdefghijklmnopqrstuvwxyz\x80"}).Draw(t, "alphabet")
+	longest := rapid.SampledFrom([]int{3, 9, 20, 70}).Draw(t, "longest")
+	prefixes := []string{"", strings.Repeat("p", rapid.SampledFrom([]int{0, 7, 15, 130, 3000}).Draw(t, "prefix"))}
+	all := make([]string, rapid.SampledFrom([]int{0, 1, 20, 300, 5000}).Draw(t, "keys"))
+	for i := range all {
+		key := []byte(prefixes[random.IntN(2)])
+		for range random.IntN(longest + 1) {
+			key = append(key, alphabet[random.IntN(len(alphabet))])
+		}
+		all[i] = string(key)
+	}
+	return all
+})
+
+func configs(scratch string) *rapid.Generator[Config] {
+	return rapid.Custom(func(t *rapid.T) Config {
+		return Config{
+			Parts:      rapid.SampledFrom([]int{1, 1, 2, 7}).Draw(t, "parts"),
+			Memory:     rapid.SampledFrom([]int64{1, 20 << 10, 1 << 20, 1 << 30}).Draw(t, "memory"),
+			Scratch:    storage.Path(rapid.SampledFrom([]string{"", scratch}).Draw(t, "scratch")),
+			Goroutines: rapid.IntRange(1, 5).Draw(t, "goroutines"),
+		}
+	})
+}
+
+func hadoopPart(key string, parts int) int {
+	hash := int32(1)
+	for _, b := range []byte(key) {
+		hash = 31*hash + int32(int8(b))
+	}
+	return int(hash&math.MaxInt32) % parts
+}
+
+func spansOf(keys []string) (text []byte, spans []scan.Span) {
+	for _, key := range keys {
+		spans = append(spans, scan.Span{Start: uint32(len(text)), End: uint32(len(text) + len(key))})
+		text = append(text, key...)
+	}
+	return text, spans
+}
+
+func take(t rapid.TB, collector *Collector, tables ...*Table) [][]Run {
+	for _, table := range tables {
+		testenv.Must(t, table.Flush())
+	}
+	byPart, err := collector.Take()
+	testenv.Must(t, err)
+	return byPart
+}
+
+func checkRecords(t rapid.TB, runs Runs, want []string) {
+	var got []string
+	testenv.Must(t, runs.Each(context.Background(), func(text string, count int64) { got = append(got, fmt.Sprint(text, "=", count)) }))
+	if !slices.Equal(got, want) {
+		t.Fatalf("got %d records, want %d:\n%.300q\n%.300q", len(got), len(want), fmt.Sprint(got), fmt.Sprint(want))
+	}
+}
+
+func checkCounts(t rapid.TB, config Config, byPart [][]Run, counts map[string]int64) {
+	want := make([][]string, config.Parts)
+	for _, key := range slices.Sorted(maps.Keys(counts)) {
+		part := hadoopPart(key, config.Parts)
+		want[part] = append(want[part], fmt.Sprint(key, "=", counts[key]))
+	}
+	for part, list := range byPart {
+		runs := Runs{List: list, Config: config}
+		checkRecords(t, runs, want[part])
+		runs, err := runs.MergeSmall(context.Background())
+		testenv.Must(t, err)
+		checkRecords(t, runs, want[part])
+	}
+}
+
+func TestCountsEqualAMap(t *testing.T) {
+	scratch := t.TempDir()
+	rapid.Check(t, func(t *rapid.T) {
+		config := configs(scratch).Draw(t, "config")
+		// So many shares leave each few runs, which forces scratch files together.
+		collector := NewCollector(context.Background(), config, rapid.SampledFrom([]int{1, maxJobRuns / 10}).Draw(t, "shares"))
+		first, second := collector.NewTable(), collector.NewTable()
+		added, want := keys.Draw(t, "keys"), map[string]int64{}
+		first.Add(spansOf(added))
+		second.Add(spansOf(added[len(added)/2:]))
+		for i, key := range added {
+			const beyond32Bits = 1 << 33
+			count := int64(i%3-1) * beyond32Bits
+			second.Put([]byte(key), count)
+			want[key] += 1 + count + int64(oneIf(i >= len(added)/2))
+		}
+		checkCounts(t, config, take(t, collector, first, second), want)
+	})
+}
+
+func TestSmallestPayloadWins(t *testing.T) {
+	scratch := t.TempDir()
+	rapid.Check(t, func(t *rapid.T) {
+		config := configs(scratch).Draw(t, "config")
+		config.Parts = 1
+		collector := NewCollector(context.Background(), config, 1)
+		table, added := collector.NewTable(), keys.Draw(t, "keys")
+		first, counts := map[string]int{}, map[string]int{}
+		for _, position := range rand.New(rand.NewPCG(1, 2)).Perm(len(added)) {
+			key := added[position]
+			table.PutFirst([]byte(key), uint64(position), fmt.Append(nil, "line ", position))
+			if counts[key]++; counts[key] == 1 || position < first[key] {
+				first[key] = position
+			}
+		}
+		var want []string
+		for _, key := range slices.Sorted(maps.Keys(counts)) {
+			want = append(want, fmt.Sprintf("line %d=%d", first[key], counts[key]))
+		}
+		checkRecords(t, Runs{List: take(t, collector, table)[0], Config: config, View: View{Layout: FirstLine}}, want)
+	})
+}
+
+func TestPartitionerEqualsHadoop(t *testing.T) {
+	for key, want := range map[string][3]uint32{"": {1, 1, 1}, "Hello": {1, 0, 3}, "Hadoop": {0, 2, 5}, "é": {1, 2, 0}, "中国": {1, 1, 2}, "\xff": {0, 0, 2}} {
+		if got := [3]uint32{partOf([]byte(key), 2), partOf([]byte(key), 3), partOf([]byte(key), 7)}; got != want {
+			t.Errorf("%q: got parts %v, want %v", key, got, want)
+		}
+	}
+}
+
+func TestEqualHashesDoNotMergeKeys(t *testing.T) {
+	seen := map[uint32]string{}
+	for i := 0; ; i++ {
+		key := fmt.Sprintf("a key too long for a slot %09d", i)
+		hash := uint32(maphash.String(longSeed, key))
+		if other, found := seen[hash]; found {
+			config := Config{Parts: 1}
+			collector := NewCollector(t.Context(), config, 1)
+			table := collector.NewTable()
+			table.Add(spansOf([]string{key, other, key}))
+			checkCounts(t, config, take(t, collector, table), map[string]int64{key: 2, other: 1})
+			return
+		}
+		seen[hash] = key
+	}
+}
+
+// Keys that differ in few bits, or that would zero an unseeded product, are what
+// makes a weak hash quadratic.
+func TestPatternedKeysSpreadOut(t *testing.T) {
+	const count = 1 << 14
+	for shift := 0; shift <= 64-14; shift += 5 {
+		for _, image := range []func(n uint64) (uint64, uint64){
+			func(n uint64) (uint64, uint64) { return n << shift, 9 << 56 },
+			func(n uint64) (uint64, uint64) { return 0, n<<min(shift, 42) | 16<<56 },
+			func(n uint64) (uint64, uint64) { return n << shift, n<<shift>>8 | 16<<56 },
+		} {
+			load := map[int]int{}
+			for n := range uint64(count) {
+				low, high := image(n)
+				load[home(low, high, count)]++
+			}
+			if worst := slices.Max(slices.Collect(maps.Values(load))); worst > 40 {
+				t.Errorf("shift %d: %d keys share a home", shift, worst)
+			}
+		}
+	}
+}
+
+func spilled(t *testing.T) Runs {
+	config := Config{Parts: 1, Memory: 1 << 20, Inline: 1, Scratch: storage.Path(t.TempDir())}
+	collector := NewCollector(t.Context(), config, 1)
+	table := collector.NewTable()
+	for i := range 100_000 {
+		table.Put(fmt.Append(nil, "key ", i), 1)
+	}
+	return Runs{List: take(t, collector, table)[0], Config: config}
+}
+
+func TestPassesLeaveNoFiles(t *testing.T) {
+	runs := spilled(t)
+	totals, err := runs.Merge(t.Context(), Merge{NewRenderer: func() Renderer { return skipAll }})
+	left, _ := os.ReadDir(string(runs.Config.Scratch))
+	if fanIn := (&scratchFiles{config: runs.Config}).fanIn(runs.List); fanIn*fanIn > len(runs.List) {
+		t.Fatalf("%d runs need no more than two passes of %d", len(runs.List), fanIn)
+	}
+	if err != nil || totals.Distinct != 100_000 || len(left) != len(runs.List) {
+		t.Errorf("got %d keys, %v, and %d files for %d runs", totals.Distinct, err, len(left), len(runs.List))
+	}
+}
+
+func skipAll(records *Records, _ *Output) error {
+	for records.Next() {
+		_ = records.Text()
+	}
+	return nil
+}
+
+func TestMergeStopsAtErrors(t *testing.T) {
+	runs, failure := spilled(t), errors.New("failed")
+	render := func(records *Records, out *Output) error {
+		for out.Proceed() && records.Next() {
+			out.Bytes = append(out.Bytes, records.Key...)
+		}
+		return nil
+	}
+	for _, merge := range []Merge{
+		{NewRenderer: func() Renderer { return render }, Write: func([]byte) error { return failure }},
+		{NewRenderer: func() Renderer { return func(*Records, *Output) error { return failure } }},
+	} {
+		if _, err := runs.Merge(t.Context(), merge); !errors.Is(err, failure) {
+			t.Errorf("got %v", err)
+		}
+	}
+	testenv.Must(t, os.Truncate(string(runs.List[0].File), 100))
+	if err := runs.Each(t.Context(), func(string, int64) {}); err == nil {
+		t.Error("a truncated scratch file was merged")
+	}
+}
+
+func FuzzRun(f *testing.F) {
+	f.Add([]byte("\x00\x01\x01a\x01\x01\x02b"), false)
+	f.Add([]byte("\x00\x01\x01a\x09positionx"), true)
+	f.Add([]byte("\x00\x02\x01ab\x00\x01\x01a\x01\x00\x01"), false)
+	f.Fuzz(func(t *testing.T, records []byte, payloads bool) {
+		data := binary.LittleEndian.AppendUint64(nil, uint64(len(records)))
+		damaged := []Run{{Data: append(data, records...), Payloads: payloads}, {Data: records}, {Data: append(data, records...)}}
+		for _, list := range [][]Run{damaged[:1], damaged[1:2], {damaged[0], damaged[2]}} {
+			_ = Runs{List: list}.Each(t.Context(), func(string, int64) {}) // it must not panic
+		}
+
+		config, want := Config{Parts: 2, Memory: 1}, map[string]int64{}
+		collector := NewCollector(t.Context(), config, 1)
+		table := collector.NewTable()
+		for key := range strings.SplitSeq(string(records), "\x01") {
+			table.Put([]byte(key), 1)
+			testenv.Must(t, table.Flush())
+			want[key]++
+		}
+		checkCounts(t, config, take(t, collector), want)
+	})
+}

@@ -1,0 +1,13 @@
+package storage
+
+import (
+	"testing"
+	"time"
+)
+
+// ShortenPatience makes calls to Cloud Storage give up quickly during a test.
+func ShortenPatience(t *testing.T) {
+	usual := gcsPatience
+	gcsPatience = 300 * time.Millisecond
+	t.Cleanup(func() { gcsPatience = usual })
+}

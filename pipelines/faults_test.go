@@ -1,0 +1,225 @@
+package pipelines_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/beamtally/beamtally/internal/testenv"
+	"github.com/beamtally/beamtally/internal/testenv/fakegcs"
+	"github.com/beamtally/beamtally/io/partfile"
+	"github.com/beamtally/beamtally/io/storage"
+	"github.com/beamtally/beamtally/io/textfile"
+	"github.com/beamtally/beamtally/pipelines"
+	"github.com/beamtally/beamtally/transforms/dedup"
+	"github.com/beamtally/beamtally/transforms/tally"
+)
+
+// A scene is a folder with two inputs, and the jobs that write their results to out.
+type scene struct {
+	*testing.T
+	root  storage.Path
+	files storage.FileSystem
+	// want holds the result for each input.
+	want map[string]map[string]string
+}
+
+// The inputs have different numbers of parts, so a mixture of results would show.
+var sceneParts = map[string]int{"first": 3, "second": 2}
+
+func newScene(t *testing.T, root string) scene {
+	s := scene{T: t, root: storage.Path(root), want: map[string]map[string]string{}}
+	var err error
+	s.files, err = storage.Config{}.FileSystem(s.root)
+	testenv.Must(t, err)
+	for name, parts := range sceneParts {
+		lines := randomLines(uint64(parts), 600)
+		s.want[name] = reference(lines, same, parts, false)
+		testenv.Must(t, storage.WriteFile(t.Context(), s.files, s.root.Join(name), storage.WriteOptions{}, []byte(strings.Join(lines, "\n"))))
+	}
+	return s
+}
+
+func eachScene(t *testing.T, test func(scene)) {
+	t.Run("local", func(t *testing.T) { test(newScene(t, t.TempDir())) })
+	t.Run("gs", func(t *testing.T) {
+		fakegcs.Start(t)
+		test(newScene(t, "gs://bucket/scene"))
+	})
+}
+
+// count runs a job that spills, and merges in several passes.
+func (s scene) count(root storage.Path, input string, overwrite bool) error {
+	_, err := run("direct", func(ctx context.Context, p *pipelines.Pipeline) (*pipelines.Job, error) {
+		return p.Dedup(ctx, pipelines.Files{
+			Input:  textfile.Params{Paths: []string{string(root.Join(input))}},
+			Output: partfile.Params{Dir: string(root.Join("out")), Parts: sceneParts[input], Overwrite: overwrite},
+		}, dedup.Params{Tally: tally.Params{Memory: 1, Goroutines: 1}}, true)
+	})
+	return err
+}
+
+// countWith is count with each operation passed through hook, numbered from 1. It
+// returns the number of operations too.
+func (s scene) countWith(input string, overwrite bool, hook func(number int64, operation func() error) error) (int64, error) {
+	var operations atomic.Int64
+	currentFaulty.Store(&faulty{s.files, s.root.Origin(), func(_ string, _ storage.Path, operation func() error) error {
+		return hook(operations.Add(1), operation)
+	}})
+	err := s.count(storage.Path(faultyOrigin+s.root.InOrigin()), input, overwrite)
+	return operations.Load(), err
+}
+
+// result returns what out holds, without temporary files, and whether it has any.
+func (s scene) result() (files map[string]string, temporary bool) {
+	files = map[string]string{}
+	entries, _ := s.files.List(s.Context(), s.root.Join("out"))
+	for _, entry := range entries {
+		if entry.Kind == storage.Folder {
+			temporary = true
+			continue
+		}
+		content, err := storage.ReadFile(s.Context(), s.files, entry.Path)
+		testenv.Must(s, err)
+		files[entry.Path.Base()] = string(content)
+	}
+	return files, temporary
+}
+
+// holds returns the input whose whole result is in out, "" if there is no _SUCCESS,
+// and fails the test otherwise.
+func (s scene) holds(when string) string {
+	s.Helper()
+	got, _ := s.result()
+	for input, want := range s.want {
+		if maps.Equal(got, want) {
+			return input
+		}
+	}
+	if _, success := got["_SUCCESS"]; success {
+		s.Fatalf("%s: _SUCCESS stands beside %.50q", when, got)
+	}
+	return ""
+}
+
+func TestEachOperationFails(t *testing.T) {
+	eachScene(t, func(s scene) {
+		for _, mode := range []string{"instead", "afterwards", "for good"} {
+			for at, operations := int64(1), int64(1); at <= operations; at++ {
+				testenv.Must(s, s.count(s.root, "first", true))
+				var err error
+				operations, err = s.countWith("second", true, func(number int64, operation func() error) error {
+					switch {
+					case number < at || number > at && mode != "for good":
+						return operation()
+					case mode == "afterwards":
+						_ = operation()
+					}
+					return syscall.ENOSPC
+				})
+				when := fmt.Sprintf("operation %d failing %s (%v)", at, mode, err)
+				switch holds := s.holds(when); {
+				case err == nil && holds != "second":
+					s.Fatalf("%s: the job succeeded without its result", when)
+				case err != nil && !errors.Is(err, syscall.ENOSPC):
+					s.Fatalf("%s: the error does not give the cause", when)
+				case holds == "" && mode != "for good":
+					s.Fatalf("%s: the earlier result was not put back", when)
+				case holds == "":
+					s.wantEarlierPartsSomewhere(when)
+				}
+			}
+		}
+	})
+}
+
+// wantEarlierPartsSomewhere is for a job that died in mid-commit.
+func (s scene) wantEarlierPartsSomewhere(when string) {
+	found := map[string]bool{}
+	for _, pattern := range []string{"out/part*", "out/_temporary/*/old/part*"} {
+		matches, _, err := storage.Config{}.Glob(s.Context(), string(s.root.Join(pattern)))
+		testenv.Must(s, err)
+		for _, match := range matches {
+			content, err := storage.ReadFile(s.Context(), s.files, match.Path)
+			testenv.Must(s, err)
+			found[string(content)] = true
+		}
+	}
+	for name, content := range s.want["first"] {
+		if name != "_SUCCESS" && !found[content] {
+			s.Fatalf("%s: the earlier %s is lost", when, name)
+		}
+	}
+}
+
+// A whole rival job runs before each operation of ours in turn.
+func TestRivalAtEachOperation(t *testing.T) {
+	eachScene(t, func(s scene) {
+		for _, overwrite := range []bool{false, true} {
+			for at, operations := int64(1), int64(1); at <= operations; at++ {
+				testenv.Must(s, s.files.RemoveAll(s.Context(), s.root.Join("out")))
+				rivalErr := errors.New("the rival never ran")
+				var err error
+				operations, err = s.countWith("first", overwrite, func(number int64, operation func() error) error {
+					if number == at {
+						rivalErr = s.count(s.root, "second", overwrite)
+					}
+					return operation()
+				})
+				when := fmt.Sprintf("overwrite %v, rival before operation %d (%v; rival: %v)", overwrite, at, err, rivalErr)
+				switch holds := s.holds(when); {
+				case holds == "", holds == "first" && err != nil, holds == "second" && rivalErr != nil:
+					s.Fatalf("%s: the result is %q", when, holds)
+				case !overwrite && (err == nil) == (rivalErr == nil):
+					s.Fatalf("%s: there must be one winner", when)
+				}
+				operations = max(operations, min(at+1, 100)) // a job that loses early does little
+			}
+		}
+	})
+}
+
+func TestFailedJobsLeakNothing(t *testing.T) {
+	s := newScene(t, t.TempDir())
+	healthy := newScene(t, t.TempDir())
+	usage := func() (goroutines int, heap uint64) {
+		time.Sleep(50 * time.Millisecond) // goroutines end just after they are waited for
+		runtime.GC()
+		var stats runtime.MemStats
+		runtime.ReadMemStats(&stats)
+		return runtime.NumGoroutine(), stats.HeapAlloc
+	}
+	testenv.Must(t, s.count(s.root, "first", true))
+	goroutines, heap := usage()
+	for at := range int64(100) {
+		var beside sync.WaitGroup
+		beside.Go(func() {
+			if err := healthy.count(healthy.root, "first", true); err != nil {
+				t.Error(err)
+			}
+		})
+		_, _ = s.countWith("second", true, func(number int64, operation func() error) error {
+			if number == at {
+				return syscall.EIO
+			}
+			return operation()
+		})
+		if beside.Wait(); healthy.holds("beside a failure") != "first" {
+			t.Fatal("the healthy job has no result")
+		}
+	}
+	if nowGoroutines, nowHeap := usage(); nowGoroutines > goroutines || nowHeap > heap+4<<20 {
+		t.Errorf("goroutines went from %d to %d, and the heap from %d to %d", goroutines, nowGoroutines, heap, nowHeap)
+	}
+	if _, temporary := s.result(); temporary {
+		t.Error("temporary files are left")
+	}
+}
