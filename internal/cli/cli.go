@@ -111,7 +111,7 @@ func (i *invocation) execute(ctx context.Context) (err error) {
 // limitMemory has the garbage collector hold the process near its budget, and
 // otherwise run seldom: nearly all memory is in a few large arrays.
 func limitMemory(budget int64) {
-	const ownHeap, rarely = 16 << 20, 400
+	const ownHeap, rarely = 4 << 20, 400
 	if budget == 0 {
 		budget = engine.DefaultMemory()
 	}

@@ -161,9 +161,13 @@ func (p *piece) readMore(ctx context.Context, text []byte) ([]byte, error) {
 		size = min(int(left)+beyondEnd, size)
 	}
 	if need := len(text) + size + slack; need > cap(text) {
-		// Doubling keeps a huge line linear, and the limit keeps it from overshooting.
-		limit := cmp.Or(p.split.Format.MaxLine, DefaultMaxLine) + 2*size + slack
-		text = append(make([]byte, 0, max(need, min(len(text)+need+beyondEnd, limit))), text...)
+		// Growing by a factor keeps a huge line linear. Spare capacity costs no memory
+		// until it is used, so the last step goes all the way to the limit.
+		capacity := 3*len(text) + need + beyondEnd
+		if limit := cmp.Or(p.split.Format.MaxLine, DefaultMaxLine) + 2*size + slack; capacity > limit/2 {
+			capacity = max(limit, need)
+		}
+		text = append(make([]byte, 0, capacity), text...)
 	}
 	n, err := p.read(text[len(text) : len(text)+size])
 	return text[:len(text)+n], cmp.Or(err, ctx.Err())

@@ -1,0 +1,70 @@
+//go:build integration
+
+package cmdtest
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/beamtally/beamtally/internal/testenv"
+)
+
+func TestFlink(t *testing.T) {
+	c := startCluster(t, "hdfs", "flink")
+	t.Chdir(t.TempDir()) // away from the source
+	flink := strings.Fields(sh(t, `eval "$("$1" env)"; echo "$FLINK_FLAGS"`, clusterScript))
+	onFlink := func(args ...string) []string { return append(args, flink...) }
+
+	t.Run("SameBytesAsDirect", func(t *testing.T) {
+		input := distinctLines(t, 1, 20<<20)
+		sh(t, `printf 'caf\xe9 caf\xe8\n' >>"$1"; dfs -put "$1" /in`, input)
+		for _, command := range []string{"wordcount --reducers=3", "dedup --field=4 --order=first-seen --count", "datecount --top=5"} {
+			words := append(strings.Fields(command), "-Dmapred.max.split.size=2000000", "--overwrite")
+			want, wantSummary := onLocalDisk(t, words[0], input, words[1:]...)
+			_, summary := testenv.Run(t, words[0], onFlink(append(words[1:], "/in", "/out")...)...)
+			wantSame(t, command, checksum(t, "/out"), want)
+			wantSame(t, command, figures(summary), wantSummary)
+		}
+		wantSame(t, "TaskManagers that started workers", sh(t, `cat "$1"/workers/*/taskmanager | sort -u | wc -l`, c.state), "2\n")
+	})
+	t.Run("Messages", func(t *testing.T) {
+		testenv.Fails(t, exec.Command("wordcount", "--runner=flink", "--endpoint="+c.address(8081), "/in", "/never"), "job server", "8099")
+		testenv.Fails(t, exec.Command("datecount", onFlink("--date-format=%d.%m.%y", "/in", "/never")...), "datecount: no line has a date")
+		// This name means another file to each process, as on another machine.
+		testenv.WriteFile(t, "here", "word")
+		testenv.Fails(t, exec.Command("wordcount", onFlink("file:///proc/self/cwd/here", "/never")...), "unable to see a local path", "hdfs://")
+		testenv.Fails(t, exec.Command("dfs", "-ls", "/never"), "does not exist")
+	})
+
+	input := distinctLines(t, 2, 2_000_000_000)
+	want, wantSummary := onLocalDisk(t, "dedup", input)
+	sh(t, `dfs -put "$1" /large; rm "$1"`, input)
+	const firstRun = "/_temporary/*/scratch/run-*"
+	t.Run("Interrupt", func(t *testing.T) {
+		job := startJob(t, "dedup", onFlink("/large", "/interrupted")...)
+		job.awaitFile(t, "/interrupted"+firstRun)
+		testenv.Must(t, job.Process.Signal(os.Interrupt))
+		if <-job.done; job.ProcessState.ExitCode() != 1 || !strings.Contains(job.stderr.String(), "was cancelled") {
+			t.Errorf("%v: %s", job.ProcessState, &job.stderr)
+		}
+		await(t, "Flink to cancel the job", func() bool {
+			return strings.Contains(sh(t, `curl -sf "http://$1/overview"`, c.address(8081)), `"jobs-cancelled":1`)
+		})
+		testenv.Fails(t, exec.Command("dfs", "-ls", "/interrupted"), "does not exist")
+	})
+	t.Run("TwoGigabytesIntoOnePartWhileServersDie", func(t *testing.T) {
+		job := startJob(t, "dedup", onFlink("/large", "/faults")...)
+		job.awaitFile(t, "/faults"+firstRun)
+		c.do(t, "stop", "taskmanager1", "datanode3")
+		c.do(t, "restart", "taskmanager1")
+		wantSame(t, "summary", job.succeeds(t), wantSummary)
+		wantSame(t, "result", checksum(t, "/faults"), want)
+		if log, _ := os.ReadFile(filepath.Join(c.state, "jobmanager.log")); !strings.Contains(string(log), "is no longer reachable") &&
+			!strings.Contains(string(log), "Connection unexpectedly closed") {
+			t.Error("Flink did not notice the loss")
+		}
+	})
+}
