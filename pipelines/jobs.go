@@ -97,7 +97,7 @@ func (p *Pipeline) add(ctx context.Context, name string, files Files, invalid er
 	if !p.runner.Remote {
 		files.Input.SplitSize = cmp.Or(files.Input.SplitSize, math.MaxInt64)
 	}
-	files.Input.MaxFiles = cmp.Or(files.Input.MaxFiles, int(min(max(memory/2/fileMemory, 1000), 5_000_000)))
+	files.Input.MaxFiles = cmp.Or(files.Input.MaxFiles, int(min(max(memory*3/4/fileMemory, 1000), 5_000_000)))
 	if err := p.checkNames(files); err != nil {
 		return nil, err
 	}
@@ -114,7 +114,7 @@ func (p *Pipeline) add(ctx context.Context, name string, files Files, invalid er
 	}
 	*means = out.Tally(*means)
 	if !p.runner.Remote {
-		means.Memory = max(memory-int64(input.Len())*fileMemory, memory/2)
+		means.Memory = max(memory-int64(input.Len())*fileMemory, memory/4, 1)
 	}
 	if !p.runner.is("direct") {
 		means.Inline = cmp.Or(means.Inline, min(remoteInline, memory/8))

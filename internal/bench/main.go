@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -49,15 +50,17 @@ func run() error {
 		return err
 	}
 	fmt.Println("| row | input | read | Beamtally | peers | ratio |\n|---|--:|--:|--:|---|--:|")
+	var failures error
 	for _, r := range rows {
 		if !pattern.MatchString(r.name) {
 			continue
 		}
 		line, err := r.measure()
 		if err != nil {
-			return fmt.Errorf("%s: %w", r.name, err)
+			failures = errors.Join(failures, fmt.Errorf("%s: %w", r.name, err))
+			continue
 		}
 		fmt.Println(line)
 	}
-	return nil
+	return failures
 }

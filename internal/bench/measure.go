@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed"
 	"fmt"
 	"io"
@@ -43,13 +44,21 @@ func (c cost) String() string {
 	return fmt.Sprintf("%.3f s, %s", c.seconds, humanize.Bytes(c.memory))
 }
 
-func (c *cost) keepBest(other cost) {
-	if c.seconds == 0 || other.seconds < c.seconds {
-		*c = other
+// best returns the fastest of several runs. They follow one another at once, because
+// a virtual machine gives idle memory back to its host and is slow to get it again.
+func best(run func() (cost, error)) (fastest cost, err error) {
+	for round := range *rounds {
+		took, err := run()
+		if err != nil {
+			return cost{}, err
+		}
+		if round == 0 || took.seconds < fastest.seconds {
+			fastest = took
+		}
 	}
+	return fastest, nil
 }
 
-// measure takes turns between the contenders, so that all meet the same machine.
 func (r row) measure() (string, error) {
 	input, err := r.input.path()
 	if err != nil {
@@ -58,48 +67,42 @@ func (r row) measure() (string, error) {
 	if *noPeers {
 		r.peers = nil
 	}
-	var read, ours cost
 	var size int64
-	theirs := make([]cost, len(r.peers))
-	for round := range *rounds {
+	read, err := best(func() (_ cost, err error) {
 		start := time.Now()
-		if size, err = copyFiles(io.Discard, input, "*"); err != nil {
-			return "", err
-		}
-		read.keepBest(cost{seconds: time.Since(start).Seconds()})
-		took, err := r.runOurs(input, round == 0)
-		if err != nil {
-			return "", err
-		}
-		ours.keepBest(took)
-		for i, p := range r.peers {
-			if took, err = p.run(input); err != nil {
-				return "", fmt.Errorf("%s: %w", p.name, err)
-			}
-			theirs[i].keepBest(took)
-		}
+		size, err = copyFiles(io.Discard, input, "*")
+		return cost{seconds: time.Since(start).Seconds()}, err
+	})
+	if err != nil {
+		return "", err
+	}
+	var parts string
+	ours, err := best(func() (took cost, err error) {
+		took, parts, err = r.runOurs(input)
+		return took, err
+	})
+	if err = cmp.Or(err, r.check(parts)); err != nil {
+		return "", err
 	}
 	var peers []string
 	fastest, ratio := math.Inf(1), ""
-	for i, p := range r.peers {
-		peers, fastest = append(peers, p.name+" "+theirs[i].String()), min(fastest, theirs[i].seconds)
+	for _, p := range r.peers {
+		theirs, err := best(func() (cost, error) { return p.run(input) })
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", p.name, err)
+		}
+		peers, fastest = append(peers, p.name+" "+theirs.String()), min(fastest, theirs.seconds)
 		ratio = fmt.Sprintf("%.2fx", fastest/ours.seconds)
 	}
 	return fmt.Sprintf("| %s | %s | %.3f s | %v | %s | %s |",
 		r.name, humanize.Bytes(uint64(size)), read.seconds, ours, strings.Join(peers, "; "), ratio), nil
 }
 
-func (r row) runOurs(input string, check bool) (took cost, err error) {
-	var parts string
+func (r row) runOurs(input string) (took cost, parts string, err error) {
 	if r.ours != nil {
-		took, parts, err = r.ours(input)
-	} else {
-		took, parts, err = runCommand(r.command, input)
+		return r.ours(input)
 	}
-	if err == nil && check {
-		err = r.check(parts)
-	}
-	return took, err
+	return runCommand(r.command, input)
 }
 
 // output returns an unused place for a result.

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,7 +69,7 @@ func (c Command) Main() int {
 }
 
 func (i *invocation) execute(ctx context.Context) (err error) {
-	limitMemory(i.Tally.Memory)
+	i.Tally.Memory = limitMemory(i.Tally.Memory)
 	runner, err := newRunner(i.verbose)
 	if err != nil {
 		return err
@@ -108,15 +109,14 @@ func (i *invocation) execute(ctx context.Context) (err error) {
 	return nil
 }
 
-// limitMemory has the garbage collector hold the process near its budget, and
-// otherwise run seldom: nearly all memory is in a few large arrays.
-func limitMemory(budget int64) {
-	const ownHeap, rarely = 4 << 20, 400
-	if budget == 0 {
-		budget = engine.DefaultMemory()
-	}
-	debug.SetMemoryLimit(budget + ownHeap)
+// limitMemory has the garbage collector hold the process to its budget, and
+// otherwise run seldom: nearly all memory is in a few large arrays. It returns what
+// is left for the job beside Beam, the runtime and uncollected garbage.
+func limitMemory(budget int64) int64 {
+	const unaccounted, overhead, rarely = 8 << 20, 20 << 20, 400
+	debug.SetMemoryLimit(cmp.Or(budget, engine.DefaultMemory()) - unaccounted)
 	debug.SetGCPercent(rarely)
+	return max(budget-overhead, 0) // the default is for each worker to find out
 }
 
 // explain adds the fix to errors whose fix is an option.

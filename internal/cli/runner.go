@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"log/slog"
@@ -143,26 +142,25 @@ func (r *runner) run(ctx context.Context, p *pipelines.Pipeline) error {
 	if err == nil || ctx.Err() == nil || !r.Remote {
 		return err
 	}
-	return fmt.Errorf("%w; %s", context.Cause(ctx), r.cancel(context.WithoutCancel(ctx)))
+	return fmt.Errorf("%w; %s", context.Cause(ctx), r.stop(context.WithoutCancel(ctx)))
 }
 
-// cancel ends the remote job, and says what has become of it.
-func (r *runner) cancel(ctx context.Context) string {
+// stop asks for the remote job to be cancelled, and says how to make sure of that.
+// Closing the pipeline has the job fail at its next write in any case.
+func (r *runner) stop(ctx context.Context) string {
+	const doomed = "the remote job can no longer write its result\nTo stop it at once, "
 	id := r.jobID()
 	if r.Name == "dataflow" {
-		return fmt.Sprintf("the job can no longer write its result, but runs on until you cancel it:\ngcloud dataflow jobs cancel %s --project=%s --region=%s",
+		return fmt.Sprintf(doomed+"run: gcloud dataflow jobs cancel %s --project=%s --region=%s",
 			cmp.Or(id, "JOB_ID"), beamFlag("project"), beamFlag("region"))
 	}
-	err := errors.New("it had no ID yet")
 	if id != "" {
 		ctx, cancel := context.WithTimeout(ctx, jobServerPatience)
 		defer cancel()
-		_, err = jobpb.NewJobServiceClient(r.jobServer).Cancel(ctx, &jobpb.CancelJobRequest{JobId: id})
+		// Flink's job server accepts this, but does not pass it on to a cluster.
+		_, _ = jobpb.NewJobServiceClient(r.jobServer).Cancel(ctx, &jobpb.CancelJobRequest{JobId: id})
 	}
-	if err != nil {
-		return fmt.Sprintf("the job could not be cancelled (%v)\nIf it is running, cancel it in the runner's web page or with flink cancel.", err)
-	}
-	return "job " + id + " was cancelled"
+	return doomed + "cancel it on the runner's web page, or with flink list and flink cancel."
 }
 
 // logger takes Beam's log, which alone tells a job's ID while the job runs.

@@ -47,11 +47,11 @@ func TestFlink(t *testing.T) {
 		job := startJob(t, "dedup", onFlink("/large", "/interrupted")...)
 		job.awaitFile(t, "/interrupted"+firstRun)
 		testenv.Must(t, job.Process.Signal(os.Interrupt))
-		if <-job.done; job.ProcessState.ExitCode() != 1 || !strings.Contains(job.stderr.String(), "was cancelled") {
+		if <-job.done; job.ProcessState.ExitCode() != 1 || !strings.Contains(job.stderr.String(), "flink cancel") {
 			t.Errorf("%v: %s", job.ProcessState, &job.stderr)
 		}
-		await(t, "Flink to cancel the job", func() bool {
-			return strings.Contains(sh(t, `curl -sf "http://$1/overview"`, c.address(8081)), `"jobs-cancelled":1`)
+		await(t, "the job to end", func() bool {
+			return strings.Contains(sh(t, `curl -sf "http://$1/overview"`, c.address(8081)), `"jobs-running":0`)
 		})
 		testenv.Fails(t, exec.Command("dfs", "-ls", "/interrupted"), "does not exist")
 	})

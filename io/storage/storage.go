@@ -211,6 +211,9 @@ type namedWriter struct {
 }
 
 func (w *namedWriter) Write(p []byte) (int, error) {
+	if len(p) == 0 { // HDFS's client would start a block that no DataNode ever reports
+		return 0, w.failure
+	}
 	n, err := w.Writer.Write(p)
 	w.written += int64(n)
 	if err != nil {
