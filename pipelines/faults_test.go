@@ -26,8 +26,10 @@ import (
 // A scene is a folder with two inputs, and the jobs that write their results to out.
 type scene struct {
 	*testing.T
-	root  storage.Path
-	files storage.FileSystem
+	root   storage.Path
+	files  storage.FileSystem
+	means  tally.Params
+	spills *atomic.Int64
 	// want holds the result for each input.
 	want map[string]map[string]string
 }
@@ -36,7 +38,8 @@ type scene struct {
 var sceneParts = map[string]int{"first": 3, "second": 2}
 
 func newScene(t *testing.T, root string) scene {
-	s := scene{T: t, root: storage.Path(root), want: map[string]map[string]string{}}
+	s := scene{T: t, root: storage.Path(root), spills: &atomic.Int64{}, want: map[string]map[string]string{}}
+	s.means = tally.Params{Memory: 1, Goroutines: 1} // it spills, and merges in several passes
 	var err error
 	s.files, err = storage.Config{}.FileSystem(s.root)
 	testenv.Must(t, err)
@@ -56,13 +59,12 @@ func eachScene(t *testing.T, test func(scene)) {
 	})
 }
 
-// count runs a job that spills, and merges in several passes.
 func (s scene) count(root storage.Path, input string, overwrite bool) error {
 	_, err := run("direct", func(ctx context.Context, p *pipelines.Pipeline) (*pipelines.Job, error) {
 		return p.Dedup(ctx, pipelines.Files{
 			Input:  textfile.Params{Paths: []string{string(root.Join(input))}},
 			Output: partfile.Params{Dir: string(root.Join("out")), Parts: sceneParts[input], Overwrite: overwrite},
-		}, dedup.Params{Tally: tally.Params{Memory: 1, Goroutines: 1}}, true)
+		}, dedup.Params{Tally: s.means}, true)
 	})
 	return err
 }
@@ -71,7 +73,10 @@ func (s scene) count(root storage.Path, input string, overwrite bool) error {
 // returns the number of operations too.
 func (s scene) countWith(input string, overwrite bool, hook func(number int64, operation func() error) error) (int64, error) {
 	var operations atomic.Int64
-	currentFaulty.Store(&faulty{s.files, s.root.Origin(), func(_ string, _ storage.Path, operation func() error) error {
+	currentFaulty.Store(&faulty{s.files, s.root.Origin(), func(name string, path storage.Path, operation func() error) error {
+		if name == "write" && path.Dir().Base() == "scratch" {
+			s.spills.Add(1)
+		}
 		return hook(operations.Add(1), operation)
 	}})
 	err := s.count(storage.Path(faultyOrigin+s.root.InOrigin()), input, overwrite)
@@ -112,6 +117,10 @@ func (s scene) holds(when string) string {
 
 func TestEachOperationFails(t *testing.T) {
 	eachScene(t, func(s scene) {
+		_, err := s.countWith("second", true, func(_ int64, operation func() error) error { return operation() })
+		if err != nil || s.spills.Load() < 5 {
+			s.Fatalf("without a fault: %d scratch files, %v", s.spills.Load(), err)
+		}
 		for _, mode := range []string{"instead", "afterwards", "for good"} {
 			for at, operations := int64(1), int64(1); at <= operations; at++ {
 				testenv.Must(s, s.count(s.root, "first", true))
@@ -163,6 +172,7 @@ func (s scene) wantEarlierPartsSomewhere(when string) {
 // A whole rival job runs before each operation of ours in turn.
 func TestRivalAtEachOperation(t *testing.T) {
 	eachScene(t, func(s scene) {
+		s.means = tally.Params{Inline: 1} // both must fit in the process at once
 		for _, overwrite := range []bool{false, true} {
 			for at, operations := int64(1), int64(1); at <= operations; at++ {
 				testenv.Must(s, s.files.RemoveAll(s.Context(), s.root.Join("out")))

@@ -53,7 +53,10 @@ func (f faulty) Open(ctx context.Context, file storage.Info, offset, length int6
 	path := file.Path
 	file.Path = f.inner(path)
 	r, err := f.files.Open(ctx, file, offset, length)
-	return faultyReader{r, f, path}, err
+	if err != nil {
+		return nil, err
+	}
+	return faultyReader{r, f, path}, nil
 }
 
 type faultyReader struct {

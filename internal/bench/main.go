@@ -14,11 +14,12 @@ import (
 )
 
 var (
-	selected = flag.String("rows", "^(main|options|codecs|memory)/", "run the rows whose group/name matches this")
-	rounds   = flag.Int("rounds", 3, "take the best of so many runs")
-	binaries = flag.String("bin", "bin", "the folder with the commands")
-	noPeers  = flag.Bool("no-peers", false, "time only our own commands")
-	answer   = flag.String("reference", "", "print the checksum of this row's right answer, and exit")
+	selected  = flag.String("rows", "^(main|options|codecs|memory)/", "run the rows whose group/name matches this")
+	rounds    = flag.Int("rounds", 3, "take the best of so many runs")
+	binaries  = flag.String("bin", "bin", "the folder with the commands")
+	noPeers   = flag.Bool("no-peers", false, "time only our own commands")
+	answer    = flag.String("reference", "", "print the checksum of this row's right answer, and exit")
+	transform = flag.String("transform", "", "print how long this transform takes on a file, and exit")
 )
 
 // cache holds the inputs, the peers and the outputs, outside the repository.
@@ -33,6 +34,9 @@ func main() {
 }
 
 func run() error {
+	if *transform != "" {
+		return printPipelineTime(*transform, flag.Arg(0))
+	}
 	userCache, err := os.UserCacheDir()
 	if err != nil {
 		return err

@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
@@ -155,11 +154,7 @@ func database(name, query string) peer {
 			input += "/*"
 		}
 		query := strings.NewReplacer("{in}", input, "{out}", out).Replace(query)
-		took, seconds, err := timed(exec.Command(python, "-c", peerScript, name, query, out))
-		if err == nil {
-			took.seconds, err = strconv.ParseFloat(strings.TrimSpace(seconds), 64)
-		}
-		return took, err
+		return selfTimed(exec.Command(python, "-c", peerScript, name, query, out))
 	}}
 }
 

@@ -38,11 +38,7 @@ func (r row) check(parts string) error {
 	}
 	name := "answer-" + regexp.MustCompile(`\W+`).ReplaceAllString(r.name, "-")
 	file, err := input{name, func(path string) error {
-		self, err := os.Executable()
-		if err != nil {
-			return err
-		}
-		_, sum, err := timed(exec.Command(self, "-reference", r.name))
+		_, sum, err := timed(exec.Command(os.Args[0], "-reference", r.name))
 		if err != nil {
 			return err
 		}

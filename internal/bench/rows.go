@@ -254,5 +254,5 @@ func clusterRows() []row {
 }
 
 func allRows() []row {
-	return slices.Concat(mainRows(), portableRows(), optionRows(), codecRows(), memoryRows(), wideRows(), wayRows(), clusterRows())
+	return slices.Concat(mainRows(), portableRows(), optionRows(), codecRows(), memoryRows(), wideRows(), wayRows(), libraryRows(), clusterRows())
 }

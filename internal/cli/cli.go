@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"time"
 
@@ -113,9 +114,13 @@ func (i *invocation) execute(ctx context.Context) (err error) {
 // otherwise run seldom: nearly all memory is in a few large arrays. It returns what
 // is left for the job beside Beam, the runtime and uncollected garbage.
 func limitMemory(budget int64) int64 {
-	const unaccounted, overhead, rarely = 8 << 20, 20 << 20, 400
+	const unaccounted, overhead = 8 << 20, 20 << 20
 	debug.SetMemoryLimit(cmp.Or(budget, engine.DefaultMemory()) - unaccounted)
-	debug.SetGCPercent(rarely)
+	// There is nothing to collect while the tables grow, so the first cycle waits for
+	// a heap of 256 MB. The cleanup runs when it has come.
+	const untilGrown, afterwards = 6400, 100
+	debug.SetGCPercent(untilGrown)
+	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, afterwards)
 	return max(budget-overhead, 0) // the default is for each worker to find out
 }
 

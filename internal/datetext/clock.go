@@ -67,9 +67,11 @@ func (t text) withClock(date found) Stamp {
 func (t text) clock(at int) (clock Stamp, end int) {
 	iso := t.at(at-1) == 'T'
 	hour, end := t.number(at)
-	minuteAt := t.skip(end, ":", "时", "時")
-	if minuteAt == end {
-		return 0, at
+	minuteAt := end + 1
+	if t.at(end) != ':' {
+		if minuteAt = t.skip(end, "时", "時"); minuteAt == end {
+			return 0, at
+		}
 	}
 	minute, end := t.number(minuteAt)
 	if end != minuteAt+2 && t[minuteAt-1] == ':' || isDigit(t.at(end)) {
@@ -79,7 +81,11 @@ func (t text) clock(at int) (clock Stamp, end int) {
 	if hasSeconds {
 		end = t.skipFraction(t.skipDigits(end + 1))
 	}
-	if half, after := t.meridiem(t.skip(end, " ", "\u202f")); half >= 0 && 1 <= hour && hour <= 12 {
+	// In most logs a plain word follows, which saves looking for the rest.
+	if next := t.at(end + 1); t.at(end) == ' ' && next > 'a' && next <= 'z' && next != 'p' && hour <= 23 && minute <= 59 {
+		return clock.At(hour, minute), end
+	}
+	if half, after := t.meridiem(end); half >= 0 && 1 <= hour && hour <= 12 {
 		hour, end = hour%12+half, after
 	}
 	if hour > 23 || minute > 59 {
@@ -107,8 +113,14 @@ func (t text) skipFraction(at int) int {
 	return at
 }
 
-// meridiem returns 0 for AM at at, 12 for PM, and otherwise -1.
+// narrowSpace is what Java and macOS put before AM and PM.
+const narrowSpace = "\u202f"
+
+// meridiem returns 0 for AM at at or after a space, 12 for PM, and otherwise -1.
 func (t text) meridiem(at int) (half, end int) {
+	if at = t.skipByte(at, ' '); t.has(at, narrowSpace) {
+		at += len(narrowSpace)
+	}
 	switch t.at(at) | 0x20 {
 	case 'a':
 	case 'p':
@@ -116,11 +128,11 @@ func (t text) meridiem(at int) (half, end int) {
 	default:
 		return -1, at
 	}
-	m := t.skip(at+1, ".")
+	m := t.skipByte(at+1, '.')
 	if t.at(m)|0x20 != 'm' || isLetter(t.at(m+1)) {
 		return -1, at
 	}
-	return half, t.skip(m+1, ".")
+	return half, t.skipByte(m+1, '.')
 }
 
 func (t text) skipUpper(i int) int {
@@ -133,7 +145,7 @@ func (t text) skipUpper(i int) int {
 // zone reads an offset or a zone's name, after at most one space. Without a space,
 // an offset counts only if attached is set.
 func (t text) zone(at int, attached bool) (zone Zone, end int) {
-	start := t.skip(at, " ")
+	start := t.skipByte(at, ' ')
 	if c := t.at(start); c == '+' || c == '-' {
 		// After a space, two digits alone could be any number.
 		if zone, end := t.offset(start); zone != NoZone && (start == at && attached || start > at && end-start > len("+01")) {
@@ -165,7 +177,7 @@ func (t text) offset(at int) (zone Zone, end int) {
 	sign := t.at(at)
 	hours, end := t.number(at + 1)
 	var minutes int
-	if minutesAt := t.skip(end, ":"); isDigit(t.at(minutesAt)) && isDigit(t.at(minutesAt+1)) {
+	if minutesAt := t.skipByte(end, ':'); isDigit(t.at(minutesAt)) && isDigit(t.at(minutesAt+1)) {
 		minutes, end = t.number(minutesAt)
 	}
 	switch {

@@ -37,17 +37,22 @@ func (f Finder) Find(line []byte, limit int) Stamp {
 		return f.Pattern.find(t, limit, f.Clock)
 	}
 	for at := 0; ; {
-		if !t.startsYear(at) {
+		year := t.year(at)
+		if year < 0 {
 			ahead := scan.IndexNumber(t[at:])
 			if ahead < 0 {
 				return 0
 			}
 			at += ahead
+			year = t.year(at)
 		}
 		var date found
 		switch {
-		case t.startsYear(at):
-			date, at = t.aroundYear(at), at+4
+		case year >= 0:
+			if date = t.numbersAfterYear(year, at); date.stamp == 0 && isUsual(year) {
+				date = t.aroundYear(year, at)
+			}
+			at += 4
 		case t[at] == ':':
 			at++
 		default:
@@ -69,33 +74,41 @@ func (f Finder) Find(line []byte, limit int) Stamp {
 	}
 }
 
-// startsYear reports whether four digits stand at i, and no fifth.
-func (t text) startsYear(i int) bool {
+func isUsual(year int) bool { return uint(year-minYear) <= maxYear-minYear }
+
+// year returns the number at i if it has just four digits, and otherwise -1.
+func (t text) year(i int) int {
 	if i+4 > len(t) {
-		return false
+		return -1
 	}
-	word := binary.LittleEndian.Uint32(t[i:]) ^ 0x30303030
-	return (word|(word+0x06060606))&0xf0f0f0f0 == 0 && !isDigit(t.at(i+4))
+	digits := binary.LittleEndian.Uint32(t[i:i+4]) ^ 0x30303030
+	if (digits|(digits+0x06060606))&0xf0f0f0f0 != 0 || isDigit(t.at(i+4)) {
+		return -1
+	}
+	pairs := (digits*10 + digits>>8) & 0x00ff00ff
+	return int(pairs * (100<<16 + 1) >> 16)
 }
 
-func (t text) aroundYear(start int) found {
-	digits := t[start : start+4]
-	year := int(digits[0])*1000 + int(digits[1])*100 + int(digits[2])*10 + int(digits[3]) - '0'*1111
-	usual := uint(year-minYear) <= maxYear-minYear
-	if mark := t.at(start + 4); mark-'-' <= '/'-'-' { // - . /
-		month, end := t.number(start + 5)
-		if t.at(end) == mark {
-			day, end := t.number(end + 1)
-			date := found{Date(year, month, day), start, end}
-			exact := mark == '-' && year != 0 && end-start == len("0001-01-01")
-			if date.stamp != 0 && (usual || exact) && !isDigit(t.at(end)) && (mark != '.' || !t.isVersion(date)) {
-				return date
-			}
-		}
-	}
-	if !usual {
+// numbersAfterYear reads 2024-3-9, with -, / or a dot.
+func (t text) numbersAfterYear(year, start int) found {
+	next := t.eight(start + 4)
+	mark := byte(next)
+	month, monthSize := leadingNumber(next >> 8)
+	if next >>= (8 + 8*monthSize) & 63; mark-'-' > '/'-'-' || byte(next) != mark {
 		return found{}
 	}
+	day, daySize := leadingNumber(next >> 8)
+	date := found{Date(year, month, day), start, start + len("2024--") + int(monthSize+daySize)}
+	if isDigit(byte(next>>((8+8*daySize)&63))) || mark == '.' && t.isVersion(date) {
+		return found{}
+	}
+	if !isUsual(year) && (mark != '-' || year == 0 || monthSize+daySize != 4) {
+		return found{}
+	}
+	return date
+}
+
+func (t text) aroundYear(year, start int) found {
 	if date := t.endingInYear(year, start); date.stamp != 0 {
 		return date
 	}
@@ -123,18 +136,25 @@ func (t text) isVersion(date found) bool {
 // endingInYear reads a day and a month, in either order, before the year at yearAt.
 func (t text) endingInYear(year, yearAt int) found {
 	gap, end := t.gapBefore(yearAt), yearAt+4
+	if isLetter(t.at(end)) && (t[end] != 'T' || !isDigit(t.at(end+1))) {
+		return found{}
+	}
+	// Hexadecimal identifiers can spell dec and feb, so a name needs clear edges.
 	if month, start := t.monthBefore(gap); month != 0 { // 09/Mar/2024, 9th of March 2024
 		if t.hasFold(start-len(" of "), " of ") {
 			start -= len("of ")
 		}
 		day, start := t.dayBefore(t.gapBefore(start))
+		if isLetter(t.at(start-1)) || gap == yearAt && end-start < len("09mar2024") {
+			return found{}
+		}
 		return found{Date(year, month, day), start, end}
 	}
 	second, secondAt := t.dayBefore(gap)
 	if second == 0 {
 		return found{}
 	}
-	if month, start := t.monthBefore(t.gapBefore(secondAt)); month != 0 { // March 9, 2024
+	if month, start := t.monthBefore(t.gapBefore(secondAt)); month != 0 && !isLetter(t[secondAt-1]) { // March 9, 2024
 		return found{Date(year, month, second), start, end}
 	}
 	mark := t.at(yearAt - 1)
@@ -167,7 +187,7 @@ func eitherOrder(year, first, second int) Stamp {
 func (t text) wordsAfterYear(year, start int) found {
 	var month, end int
 	switch at := start + 4; {
-	case t.at(t.skip(at, " ")) >= 0x80:
+	case t.at(t.skipByte(at, ' ')) >= 0x80:
 		monthAt := t.skip(at, "年", "년", " 年")
 		if month, end = t.number(t.skipSpaces(monthAt)); monthAt == at {
 			return found{}
@@ -245,11 +265,8 @@ func (t text) trailingYear(at int) (year, end int) {
 	if name := t.skipUpper(start); name-start <= longestZone && t.at(name) == ' ' {
 		start = t.skipSpaces(name)
 	}
-	if start == at || !t.startsYear(start) {
-		return 0, at
-	}
-	year, end = t.value(start, start+4), start+4
-	if next := t.at(end); year < first || year > last || isLetter(next) || next-'-' <= '/'-'-' && isDigit(t.at(end+1)) {
+	year, end = t.year(start), start+4
+	if next := t.at(end); start == at || year < first || year > last || isLetter(next) || next-'-' <= '/'-'-' && isDigit(t.at(end+1)) {
 		return 0, at
 	}
 	return year, end

@@ -123,7 +123,7 @@ func ParseKey(key string) (Period, Stamp) {
 			}
 		}
 	}
-	if t := text(key); len(t) == len("2025-W01") && t.startsYear(0) && t.has(4, "-W") {
+	if t := text(key); len(t) == len("2025-W01") && t.year(0) > 0 && t.has(4, "-W") {
 		week, _ := t.number(len("2025-W"))
 		// The first week is the one with 4 January in it.
 		start := Week.Start(FromTime(time.Date(t.value(0, 4), time.January, 4+7*(week-1), 0, 0, 0, 0, time.UTC)))

@@ -1,8 +1,8 @@
 package datetext
 
 import (
-	"bytes"
-	"strings"
+	"encoding/binary"
+	"math"
 )
 
 // text is a line, with reads that are safe beyond either end.
@@ -18,7 +18,17 @@ func (t text) at(i int) byte {
 func isDigit(c byte) bool  { return c-'0' <= 9 }
 func isLetter(c byte) bool { return c|0x20-'a' <= 'z'-'a' }
 
-func (t text) has(i int, s string) bool { return i <= len(t) && bytes.HasPrefix(t[i:], []byte(s)) }
+func (t text) has(i int, s string) bool {
+	return t.at(i) == s[0] && len(t)-i >= len(s) && string(t[i:i+len(s)]) == s
+}
+
+// skipByte returns i+1 if c stands at i, and otherwise i.
+func (t text) skipByte(i int, c byte) int {
+	if t.at(i) == c {
+		return i + 1
+	}
+	return i
+}
 
 // hasFold reports whether the lower-case word stands at i, in any case.
 func (t text) hasFold(i int, word string) bool {
@@ -68,12 +78,31 @@ func (t text) value(start, end int) (n int) {
 	return n
 }
 
-// number reads one or two digits at i, without a branch on which it is. Where
-// there is no digit, the value is above any month, day, hour or minute.
-func (t text) number(i int) (value, end int) {
-	first, second := int(t.at(i)-'0'), int(t.at(i+1)-'0')
+// eight returns the bytes from i, which is at most the length, as a little-endian
+// word. Beyond the end they are zero.
+func (t text) eight(i int) uint64 {
+	if cap(t)-i < 8 {
+		var padded [8]byte
+		copy(padded[:], t[i:])
+		return binary.LittleEndian.Uint64(padded[:])
+	}
+	// Shifting in two halves reaches 64 without a branch.
+	half := uint(min(len(t)-i, 8)) * 4 & 63
+	return binary.LittleEndian.Uint64(t[i:i+8]) &^ (math.MaxUint64 << half << half)
+}
+
+// leadingNumber reads one or two digits from the low bytes of word, without a branch
+// on which it is. Without a digit, the value is above any month, day or minute.
+func leadingNumber(word uint64) (value int, size uint) {
+	first, second := int(byte(word)-'0'), int(byte(word>>8)-'0')
 	two := (second - 10) >> 63 // all ones for a digit
-	return first + (first*9+second)&two | (9-first)>>63&0xff, i + 1 - two
+	return first + (first*9+second)&two | (9-first)>>63&0xff, uint(1 - two)
+}
+
+// number is leadingNumber at i.
+func (t text) number(i int) (value, end int) {
+	value, size := leadingNumber(uint64(t.at(i)) | uint64(t.at(i+1))<<8)
+	return value, i + int(size)
 }
 
 // numberBefore reads a whole number of one or two digits that ends at end. Where
@@ -128,7 +157,7 @@ func (t text) monthBefore(end int) (month, start int) {
 // dayBefore reads a day, perhaps with an ordinal's suffix, that ends at end.
 func (t text) dayBefore(end int) (day, start int) {
 	if isLetter(t.at(end - 1)) {
-		for suffix := range strings.FieldsSeq("st nd rd th") {
+		for _, suffix := range [...]string{"st", "nd", "rd", "th"} {
 			if t.hasFold(end-2, suffix) {
 				return t.numberBefore(end - 2)
 			}

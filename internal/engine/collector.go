@@ -199,7 +199,7 @@ func (c *Collector) mergeSpills(files []spill) (merged spill, err error) {
 			byPart[run.part] = append(byPart[run.part], run.Run)
 		}
 	}
-	passes := scratchFiles{config: c.config}
+	passes := scratchFiles{config: c.config.halved()} // the tables are still there
 	defer passes.removeAll(c.ctx)
 	err = writeScratch(c.ctx, c.config, size, func(path storage.Path, w io.Writer) error {
 		merged = nil
@@ -212,7 +212,7 @@ func (c *Collector) mergeSpills(files []spill) (merged spill, err error) {
 			if err != nil {
 				return err
 			}
-			run, err := mergeToRun(c.ctx, c.config, runs, writeTo(w))
+			run, err := mergeToRun(c.ctx, passes.config, runs, writeTo(w))
 			if err != nil {
 				return err
 			}

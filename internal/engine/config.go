@@ -27,18 +27,20 @@ type Config struct {
 	Goroutines int
 }
 
+// minMemory is the least that DefaultMemory returns.
+const minMemory = 64 << 20
+
 // MaxParts keeps the list of a table's runs small beside the table.
 const MaxParts = 20000
 
-// A quarter of the budget is for inline runs, and a quarter for merging, which may
-// go on beside either of the others. The rest is for tables, or, while runs are
-// counted anew, for tables and the runs that they give.
+// A quarter of the budget is for inline runs, and half for tables or for a merge.
+// Work that needs both at once gives each a halved budget.
 const (
 	inlineShare = 4
-	mergeShare  = 4
+	mergeShare  = 2
 	tableShare  = 2
 	// goroutineMemory is the least budget that is worth another goroutine.
-	goroutineMemory = 16 << 20
+	goroutineMemory = 8 << 20
 )
 
 // DefaultMemory returns a quarter of what the machine or the cgroup has.
@@ -47,7 +49,7 @@ var DefaultMemory = sync.OnceValue(func() int64 {
 	if limit, err := memlimit.FromCgroup(); err == nil {
 		total = min(total, limit)
 	}
-	return max(int64(total/4), 4*goroutineMemory)
+	return max(int64(total/4), minMemory)
 })
 
 func (c Config) memory() int64 {
@@ -55,6 +57,11 @@ func (c Config) memory() int64 {
 		return c.Memory
 	}
 	return DefaultMemory()
+}
+
+func (c Config) halved() Config {
+	c.Goroutines, c.Memory, c.Inline = c.Workers(), max(c.memory()/2, 1), max(c.inline()/2, 1)
+	return c
 }
 
 func (c Config) inline() int64 {
@@ -85,7 +92,7 @@ const wholeAllowance = 1000
 func (c Config) WithAllowance(ctx context.Context, size int64, work func() error) error {
 	// Tables and buffers take several times the size of little data.
 	const expansion = 16
-	need := min(size, c.memory())*expansion + goroutineMemory/2
+	need := min(size, c.memory())*expansion + goroutineMemory
 	share := min(need*wholeAllowance/c.memory()+1, wholeAllowance)
 	if err := allowance.Acquire(ctx, share); err != nil {
 		return err

@@ -141,6 +141,20 @@ func TestSmallestPayloadWins(t *testing.T) {
 	})
 }
 
+func TestVectorRankEqualsPortable(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var entries []entry
+		for _, digits := range rapid.SliceOfN(rapid.Uint64(), 0, maxSmallSort).Draw(t, "digits") {
+			entries = append(entries, entry{digits: digits})
+		}
+		var got, want [maxSmallSort]uint8
+		rank(entries, &got)
+		if rankPortable(entries, &want); !slices.Equal(got[:len(entries)], want[:len(entries)]) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	})
+}
+
 func TestPartitionerEqualsHadoop(t *testing.T) {
 	for key, want := range map[string][3]uint32{"": {1, 1, 1}, "Hello": {1, 0, 3}, "Hadoop": {0, 2, 5}, "é": {1, 2, 0}, "中国": {1, 1, 2}, "\xff": {0, 0, 2}} {
 		if got := [3]uint32{partOf([]byte(key), 2), partOf([]byte(key), 3), partOf([]byte(key), 7)}; got != want {
@@ -170,6 +184,7 @@ func TestEqualHashesDoNotMergeKeys(t *testing.T) {
 // makes a weak hash quadratic.
 func TestPatternedKeysSpreadOut(t *testing.T) {
 	const count = 1 << 14
+	table := newTable(1, nil)
 	for shift := 0; shift <= 64-14; shift += 5 {
 		for _, image := range []func(n uint64) (uint64, uint64){
 			func(n uint64) (uint64, uint64) { return n << shift, 9 << 56 },
@@ -179,7 +194,7 @@ func TestPatternedKeysSpreadOut(t *testing.T) {
 			load := map[int]int{}
 			for n := range uint64(count) {
 				low, high := image(n)
-				load[home(low, high, count)]++
+				load[table.short.seed.home(low, high, count)]++
 			}
 			if worst := slices.Max(slices.Collect(maps.Values(load))); worst > 40 {
 				t.Errorf("shift %d: %d keys share a home", shift, worst)
@@ -189,7 +204,7 @@ func TestPatternedKeysSpreadOut(t *testing.T) {
 }
 
 func spilled(t *testing.T) Runs {
-	config := Config{Parts: 1, Memory: 1 << 20, Inline: 1, Scratch: storage.Path(t.TempDir())}
+	config := Config{Parts: 1, Memory: 400 << 10, Inline: 1, Scratch: storage.Path(t.TempDir())}
 	collector := NewCollector(t.Context(), config, 1)
 	table := collector.NewTable()
 	for i := range 100_000 {

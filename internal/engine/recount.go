@@ -23,13 +23,14 @@ type Recount struct {
 // Recount runs a second pass over r. It returns the new runs by part, and r's
 // totals as [Runs.Merge] does.
 func (r Runs) Recount(ctx context.Context, pass Recount) (byPart [][]Run, totals Totals, err error) {
-	// The first pass's inline runs are still held, so this one has half as much.
+	// The first pass's inline runs are still held, so these get half as much too.
+	whole := r.Config
+	r.Config = whole.halved()
 	config := r.Config
-	config.Parts, config.Memory, config.Inline = pass.Parts, r.Config.memory()/2, r.Config.inline()/2
-	collector := NewCollector(ctx, config, max(r.Config.Parts, 1))
-	collector.tableMemory = config.Memory / tableShare / int64(r.Config.Workers())
+	config.Parts = pass.Parts
+	collector := NewCollector(ctx, config, max(whole.Parts, 1))
 
-	err = r.Config.WithAllowance(ctx, r.Size(), func() error {
+	err = whole.WithAllowance(ctx, r.Size(), func() error {
 		var tables []*Table
 		totals, err = r.Merge(ctx, Merge{Serial: pass.Serial, NewRenderer: func() Renderer {
 			table := collector.NewTable()

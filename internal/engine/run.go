@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math/bits"
 	"slices"
+	"unsafe"
 
 	"github.com/beamtally/beamtally/io/storage"
 )
@@ -144,6 +145,10 @@ type cursor struct {
 	damaged  bool
 }
 
+const cacheLine = 64
+
+var readAhead = [1]uint32{4 * cacheLine}
+
 // next moves to the next record, and returns how much of the previous key it
 // shares, or -1 at the end.
 func (c *cursor) next() int {
@@ -153,6 +158,10 @@ func (c *cursor) next() int {
 			return -1
 		}
 		records, c.blocks = c.blocks[0], c.blocks[1:]
+	}
+	// The processor cannot follow as many streams as a merge has.
+	if cap(records) > int(readAhead[0])+cacheLine {
+		prefetch(unsafe.Pointer(unsafe.SliceData(records)), readAhead[:], cacheLine)
 	}
 	var shared, size, count uint64
 	if len(records) >= 3 && records[0]|records[1]|records[2] < 0x80 {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 	"unsafe"
 )
 
@@ -12,8 +13,12 @@ import (
 // digits order as keys do, and two keys with equal digits both go on.
 const digitBytes = 7
 
-// smallSort is the size up to which comparing all pairs beats a radix pass.
-const smallSort = 16
+const (
+	// maxSmallSort is the most entries that sortSmall can take.
+	maxSmallSort = 64
+	// cachedSort is how many entries stay in the second-level cache with their keys.
+	cachedSort = 2048
+)
 
 func toDigits(bigEndian uint64, left uint32) uint64 {
 	kept := uint64(min(left, digitBytes))
@@ -71,7 +76,7 @@ func partOf(key []byte, parts int) uint32 {
 // depth. Each pass moves the entries between two buffers of one size, and the
 // result ends up in other if intoOther is set.
 func (s *store) sort(entries, other []entry, depth uint32, intoOther bool) {
-	if len(entries) <= smallSort {
+	if len(entries) <= smallSortSize() {
 		s.sortSmall(entries, other, depth, intoOther)
 		return
 	}
@@ -119,12 +124,30 @@ func (s *store) sort(entries, other []entry, depth uint32, intoOther bool) {
 	start = 0
 	for _, bucket := range buckets[:n] {
 		end := next[bucket]
+		// Ties need more of each key. Loading them all at once, as soon as they will
+		// stay in the cache, saves waiting for one after another.
+		if len(entries) > cachedSort && end-start <= cachedSort {
+			s.prefetchFrom(other[start:end], depth+digitBytes)
+		}
 		if end-start > 1 {
 			s.sort(other[start:end], entries[start:end], depth, !intoOther)
 		} else {
 			entries[start] = other[start]
 		}
 		start = end
+	}
+}
+
+// prefetchFrom starts loading those keys that go on beyond depth.
+func (s *store) prefetchFrom(entries []entry, depth uint32) {
+	var offsets [batchSize]uint32
+	for batch := range slices.Chunk(entries, batchSize) {
+		n := 0
+		for _, e := range batch {
+			offsets[uint8(n)] = e.offset + depth
+			n += oneIf(e.size > depth)
+		}
+		prefetch(unsafe.Pointer(unsafe.SliceData(s.bytes)), offsets[:n], overcopy-1)
 	}
 }
 
@@ -140,31 +163,44 @@ func (s *store) reload(entries []entry, depth uint32) (differing uint64) {
 
 // sortSmall places each entry by counting the smaller ones, which takes no branch.
 func (s *store) sortSmall(entries, other []entry, depth uint32, intoOther bool) {
+	var ranks [maxSmallSort]uint8
+	rank(entries, &ranks)
 	// ties[i] is how many entries with equal digits belong at i.
-	var ties [smallSort]uint8
-	var tied uint32
-	for _, e := range entries {
-		var smaller uint64
-		for i := range entries {
-			_, borrow := bits.Sub64(entries[i].digits, e.digits, 0)
-			smaller += borrow
-		}
-		earlier := ties[smaller%smallSort]
-		other[smaller+uint64(earlier)] = e
-		ties[smaller%smallSort] = earlier + 1
-		tied |= uint32(oneIf(earlier > 0)) << (smaller % smallSort)
+	var ties [maxSmallSort]uint8
+	var tied uint64
+	for i, e := range entries {
+		smaller := ranks[i] % maxSmallSort
+		earlier := ties[smaller]
+		other[smaller+earlier] = e
+		ties[smaller] = earlier + 1
+		tied |= uint64(oneIf(earlier > 0)) << smaller
 	}
 	if !intoOther {
 		copy(entries, other)
 		entries, other = other, entries
 	}
 	for ; tied != 0; tied &= tied - 1 {
-		start := bits.TrailingZeros32(tied)
+		start := bits.TrailingZeros64(tied)
 		end := start + int(ties[start])
 		group, deeper := other[start:end], depth+digitBytes
 		for s.reload(group, deeper) == 0 {
 			deeper += digitBytes
 		}
 		s.sortSmall(group, entries[start:end], deeper, false)
+	}
+}
+
+// portableSmallSort is the size up to which rankPortable beats a radix pass.
+const portableSmallSort = 16
+
+// rankPortable counts, for each entry, those with smaller digits.
+func rankPortable(entries []entry, ranks *[maxSmallSort]uint8) {
+	for i, e := range entries {
+		var smaller uint64
+		for j := range entries {
+			_, borrow := bits.Sub64(entries[j].digits, e.digits, 0)
+			smaller += borrow
+		}
+		ranks[i] = uint8(smaller)
 	}
 }

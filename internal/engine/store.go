@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"math/bits"
 	"unsafe"
@@ -16,7 +17,9 @@ const (
 
 	keyHeader = countAt
 	// payloadOverhead is what a payload adds, beside its own bytes.
-	payloadOverhead = payloadAt - countAt + lengthAt
+	payloadOverhead = payloadAt - countAt + lengthAt + positionSize
+	// shortRecordSize is the most that a short key takes.
+	shortRecordSize = keyHeader + shortKeySize
 )
 
 // An entry stands for a key while keys are sorted.
@@ -34,6 +37,8 @@ type store struct {
 	bytes    []byte
 	entries  []entry
 	payloads bool
+	// lastPosition is the highest that a payload has had.
+	lastPosition uint64
 	// spare is the second buffer of the sort.
 	spare             []entry
 	maxKeys, maxBytes int
@@ -41,6 +46,11 @@ type store struct {
 
 func (s *store) fits(keys, size int) bool {
 	return len(s.entries)+keys <= s.maxKeys && len(s.bytes)+size+overcopy <= s.maxBytes
+}
+
+// hasRoom reports whether one more key can be added without reserving.
+func (s *store) hasRoom(size int) bool {
+	return len(s.entries) < cap(s.entries) && len(s.bytes)+size+overcopy <= cap(s.bytes)
 }
 
 // reserve makes room, beyond the limits if a single batch needs that.
@@ -78,7 +88,7 @@ func (s *store) addShort(slots []shortSlot) {
 	stored, entries := s.bytes, s.entries
 	for _, slot := range slots {
 		size := uint32(slot.high>>56) - 1
-		record := (*[keyHeader + shortKeySize]byte)(stored[len(stored):cap(stored)])
+		record := (*[shortRecordSize]byte)(stored[len(stored):cap(stored)])
 		binary.LittleEndian.PutUint64(record[:], uint64(slot.count))
 		binary.LittleEndian.PutUint32(record[keyHeader-lengthAt:], size)
 		binary.LittleEndian.PutUint64(record[keyHeader:], slot.low)
@@ -115,14 +125,29 @@ func (s *store) payload(offset uint32) []byte {
 	return nil
 }
 
+// A payload is stored as its big-endian position and then its text.
+type payload struct {
+	position uint64
+	text     []byte
+}
+
 // offerPayload gives the key at offset this payload, unless it has a smaller one.
-func (s *store) offerPayload(offset uint32, payload []byte) {
-	if held := s.payload(offset); held != nil && bytes.Compare(held, payload) <= 0 {
-		return
+func (s *store) offerPayload(offset uint32, p payload) {
+	// Positions mostly rise, which saves the cache miss of a look at the one held.
+	isLatest := p.position > s.lastPosition
+	s.lastPosition = max(s.lastPosition, p.position)
+	if binary.LittleEndian.Uint32(s.bytes[offset-payloadAt:]) != 0 {
+		if isLatest {
+			return
+		}
+		held := s.payload(offset)
+		if cmp.Or(cmp.Compare(binary.BigEndian.Uint64(held), p.position), bytes.Compare(held[positionSize:], p.text)) <= 0 {
+			return
+		}
 	}
-	s.bytes = binary.LittleEndian.AppendUint32(s.bytes, uint32(len(payload)))
+	s.bytes = binary.LittleEndian.AppendUint32(s.bytes, uint32(positionSize+len(p.text)))
 	binary.LittleEndian.PutUint32(s.bytes[offset-payloadAt:], uint32(len(s.bytes)))
-	s.bytes = AppendBytes(s.bytes, payload)
+	s.bytes = AppendBytes(binary.BigEndian.AppendUint64(s.bytes, p.position), p.text)
 }
 
 // prefetchKeys starts loading the headers and first bytes of some keys.

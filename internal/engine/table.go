@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"encoding/binary"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/beamtally/beamtally/internal/scan"
@@ -10,15 +10,6 @@ import (
 // batchSize is how many keys are looked up together, so that their cache misses
 // overlap. A key's place in its batch fits a byte.
 const batchSize = 256
-
-// A table holds a large vocabulary from the start. Beyond that, more memory costs
-// as much in page faults and cache misses as it saves in merging, so a table grows
-// again only when its runs have become many.
-const (
-	firstTableMemory = 96 << 20
-	maxTableMemory   = growth * firstTableMemory
-	runsBeforeGrowth = 12
-)
 
 // A Table counts keys for one goroutine, and empties itself when it is full. An
 // error in doing so is kept, and later keys are dropped.
@@ -29,33 +20,28 @@ type Table struct {
 	// drain takes the keys out of the store.
 	drain func(*store) error
 	// next is the table that drain fills, if any.
-	next   *Table
-	err    error
-	memory int64
-	runs   int
+	next *Table
+	err  error
+	// memory is the most that the table may take, and overflows how often it was full.
+	memory    int64
+	overflows int
+	// allLong is set if the last batch had no short key, as the next may not.
+	allLong bool
 
 	// pending holds the keys of Put and PutFirst until there is a batch.
 	pending struct {
 		text     []byte
 		keys     []scan.Span
-		payloads []scan.Span
+		payloads []payload
 		counts   []int64
 	}
 }
 
 func newTable(memory int64, drain func(*store) error) *Table {
 	t := &Table{drain: drain, memory: memory}
-	t.short.slots = make([]shortSlot, 1)
-	t.limit(firstTableMemory)
+	t.short.slots, t.short.seed = make([]shortSlot, 1), seed{rand.Uint64(), rand.Uint64()}
+	t.share(firstTableMemory, firstShares)
 	return t
-}
-
-// limit shares memory out so as to suit both extremes: all keys short, or all long.
-func (t *Table) limit(memory int64) {
-	share := int(min(memory, t.memory)) * 5 / 16
-	t.short.maxSlots, t.store.maxBytes = share/shortSlotSize, share
-	t.store.maxKeys = max(share/(2*entrySize), 1)
-	t.long.maxSlots = t.store.maxKeys * 4 / 3
 }
 
 // Add counts each of the keys in text once.
@@ -63,9 +49,13 @@ func (t *Table) Add(text []byte, keys []scan.Span) {
 	text = slices.Grow(text, shortKeySize) // which the callers' spare capacity makes free
 	var missed [batchSize]uint8
 	for batch := range slices.Chunk(keys, batchSize) {
+		if t.allLong {
+			t.insert(batchOf{text: text, keys: batch}, wholeBatch[:len(batch)])
+			continue
+		}
 		t.short.locate(text, batch)
 		if n := t.short.countKnown(len(batch), &missed); n > 0 {
-			t.insert(batchOf{text: text, keys: batch}, missed[:n])
+			t.insert(batchOf{text: text, keys: batch, located: true}, missed[:n])
 		}
 	}
 }
@@ -74,18 +64,28 @@ func (t *Table) Add(text []byte, keys []scan.Span) {
 func (t *Table) Put(key []byte, count int64) {
 	p := &t.pending
 	p.keys, p.counts = append(p.keys, t.hold(key)), append(p.counts, count)
-	t.insertPendingIfFull()
+	t.settleIfFull()
 }
 
 // PutFirst counts key once, with a payload of position and text. Of a key's
-// payloads the smallest is kept. A table takes either only this or never this.
+// payloads the smallest is kept. text is not copied, so it must stay as it is until
+// the next Settle. A table takes either only this or never this.
 func (t *Table) PutFirst(key []byte, position uint64, text []byte) {
 	p := &t.pending
-	p.keys = append(p.keys, t.hold(key))
-	start := len(p.text)
-	p.text = AppendBytes(binary.BigEndian.AppendUint64(p.text, position), text)
-	p.payloads = append(p.payloads, scan.Span{Start: uint32(start), End: uint32(len(p.text))})
-	t.insertPendingIfFull()
+	p.keys, p.payloads = append(p.keys, t.hold(key)), append(p.payloads, payload{position, text})
+	t.settleIfFull()
+}
+
+// PutNew adds a key that the table has not been given before, and so needs no
+// search. A table takes either only this or never this.
+func (t *Table) PutNew(key []byte, count int64) {
+	if size := keyHeader + len(key); !t.store.hasRoom(size) {
+		if !t.store.fits(1, size) {
+			t.overflow()
+		}
+		t.store.reserve(1, size)
+	}
+	t.store.add(key, count)
 }
 
 func (t *Table) hold(key []byte) scan.Span {
@@ -94,10 +94,10 @@ func (t *Table) hold(key []byte) scan.Span {
 	return scan.Span{Start: uint32(start), End: uint32(len(t.pending.text))}
 }
 
-func (t *Table) insertPendingIfFull() {
+func (t *Table) settleIfFull() {
 	const maxPendingBytes = 64 << 10
 	if len(t.pending.keys) == batchSize || len(t.pending.text) >= maxPendingBytes {
-		t.insertPending()
+		t.Settle()
 	}
 }
 
@@ -108,13 +108,14 @@ var wholeBatch = func() (all [batchSize]uint8) {
 	return all
 }()
 
-func (t *Table) insertPending() {
+// Settle takes in the keys that are waiting for a batch to fill.
+func (t *Table) Settle() {
 	p := &t.pending
 	if len(p.keys) == 0 {
 		return
 	}
 	p.text = slices.Grow(p.text, shortKeySize)
-	t.insert(batchOf{p.text, p.keys, p.counts, p.payloads}, wholeBatch[:len(p.keys)])
+	t.insert(batchOf{text: p.text, keys: p.keys, counts: p.counts, payloads: p.payloads}, wholeBatch[:len(p.keys)])
 	p.text, p.keys, p.counts, p.payloads = p.text[:0], p.keys[:0], p.counts[:0], p.payloads[:0]
 }
 
@@ -124,7 +125,9 @@ type batchOf struct {
 	text     []byte
 	keys     []scan.Span
 	counts   []int64
-	payloads []scan.Span
+	payloads []payload
+	// located is set once the short keys have their images.
+	located bool
 }
 
 func (b *batchOf) count(i uint8) int64 {
@@ -140,7 +143,10 @@ func (t *Table) insert(batch batchOf, chosen []uint8) {
 	shorts, longs, longBytes := 0, 0, 0
 	longFrom := shortKeySize
 	if t.store.payloads = len(batch.payloads) > 0; t.store.payloads {
-		longFrom, longBytes = 0, len(batch.text)+len(chosen)*payloadOverhead
+		longFrom = 0
+		for _, p := range batch.payloads {
+			longBytes += payloadOverhead + len(p.text)
+		}
 	}
 	for _, i := range chosen {
 		size := int(batch.keys[i].End - batch.keys[i].Start)
@@ -150,13 +156,15 @@ func (t *Table) insert(batch batchOf, chosen []uint8) {
 	}
 	// Short keys move to the store when the table is drained, so it keeps room.
 	shortKeys := t.short.used + shorts
-	if !t.short.fits(shorts) || !t.store.fits(shortKeys+longs, shortKeys*(keyHeader+shortKeySize)+longBytes) {
-		t.empty()
-		if t.runs++; t.runs == runsBeforeGrowth {
-			t.limit(maxTableMemory)
-		}
+	if shortSlotsFor(shortKeys) > t.short.maxSlots || longSlotsFor(t.long.used+longs) > t.long.maxSlots ||
+		!t.store.fits(shortKeys+longs, shortKeys*shortRecordSize+longBytes) {
+		t.overflow()
 	}
+	t.allLong = longs == len(batch.keys)
 	if shorts > 0 {
+		if !batch.located {
+			t.short.locate(batch.text, batch.keys)
+		}
 		t.short.insert(&batch, short[:shorts])
 	}
 	if longs > 0 {
@@ -186,7 +194,7 @@ func (t *Table) Err() error { return t.err }
 
 // Flush hands over all that the table holds. The table can be used again.
 func (t *Table) Flush() error {
-	t.insertPending()
+	t.Settle()
 	t.empty()
 	if t.err == nil && t.next != nil {
 		t.err = t.next.Flush()

@@ -9,6 +9,11 @@ import (
 // longSlot points to a key in the store. No key is at offset zero.
 type longSlot struct{ hash, offset uint32 }
 
+const longSlotSize = int(unsafe.Sizeof(longSlot{}))
+
+// longSlotsFor returns the fewest slots that may hold n keys.
+func longSlotsFor(n int) int { return n*3/2 + 1 }
+
 // longKeys is an open-addressed hash table of the keys that are too long for a
 // shortSlot, or have a payload.
 type longKeys struct {
@@ -25,13 +30,13 @@ func (l *longKeys) home(hash uint32) int { return int(uint64(hash) * uint64(len(
 // for the whole batch, so that the memory it asks for has come by the next.
 func (l *longKeys) insert(store *store, batch *batchOf, chosen []uint8) {
 	need := l.used + len(chosen)
-	if size := max(min(slotsFor(need), l.maxSlots), need*4/3+1); size > len(l.slots) {
+	if size := max(sparseSlotsFor(need, l.maxSlots), longSlotsFor(need)); size > len(l.slots) {
 		l.resize(grownSize(size, l.maxSlots))
 	}
 	var hashes, offsets [batchSize]uint32
 	for n, i := range chosen {
 		hashes[n] = uint32(maphash.Bytes(longSeed, batch.keys[i].In(batch.text)))
-		offsets[n] = uint32(l.home(hashes[n]) * int(unsafe.Sizeof(longSlot{})))
+		offsets[n] = uint32(l.home(hashes[n]) * longSlotSize)
 	}
 	prefetch(unsafe.Pointer(&l.slots[0]), offsets[:len(chosen)], 0)
 	likely := 0
@@ -52,7 +57,7 @@ func (l *longKeys) insert(store *store, batch *batchOf, chosen []uint8) {
 			store.addCount(slot.offset, batch.count(i))
 		}
 		if store.payloads {
-			store.offerPayload(slot.offset, batch.payloads[i].In(batch.text))
+			store.offerPayload(slot.offset, batch.payloads[i])
 		}
 	}
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"encoding/binary"
 	"math/bits"
-	"math/rand/v2"
 	"unsafe"
 
 	"github.com/beamtally/beamtally/internal/scan"
@@ -25,6 +24,7 @@ const shortSlotSize = int(unsafe.Sizeof(shortSlot{}))
 type shortKeys struct {
 	slots          []shortSlot
 	used, maxSlots int
+	seed           seed
 	images         [batchSize]probe
 	homes          [batchSize]uint32
 }
@@ -57,13 +57,14 @@ func image(text *byte, key scan.Span) (low, high uint64) {
 	return binary.LittleEndian.Uint64(raw[:]) & mask.low, binary.LittleEndian.Uint64(raw[8:])&mask.high | mask.length
 }
 
-// shortSeed is secret, so that nobody can choose keys that collide.
-var shortSeed = [2]uint64{rand.Uint64(), rand.Uint64()}
+// A seed is secret, so that nobody can choose keys that collide. Each table has its
+// own, because one table's keys in the order of its slots would pile up in another.
+type seed struct{ low, high uint64 }
 
 // home returns the first slot to try, which is below slots.
-func home(low, high uint64, slots int) int {
+func (s seed) home(low, high uint64, slots int) int {
 	const oddGoldenRatio = 0x9e3779b97f4a7c15
-	upper, lower := bits.Mul64(low^shortSeed[0], high^shortSeed[1])
+	upper, lower := bits.Mul64(low^s.low, high^s.high)
 	return int((upper ^ lower) * oddGoldenRatio >> 32 * uint64(slots) >> 32)
 }
 
@@ -75,12 +76,12 @@ type probe struct{ low, high uint64 }
 func (s *shortKeys) locate(text []byte, keys []scan.Span) {
 	for at := 0; at < len(keys); at += prefetchBatch {
 		end := min(at+prefetchBatch, len(keys))
-		locate(text, keys[at:end], len(s.slots), (*[prefetchBatch]probe)(s.images[at:]), (*[prefetchBatch]uint32)(s.homes[at:]))
+		s.seed.locate(text, keys[at:end], len(s.slots), (*[prefetchBatch]probe)(s.images[at:]), (*[prefetchBatch]uint32)(s.homes[at:]))
 		prefetch(unsafe.Pointer(&s.slots[0]), s.homes[at:end], shortSlotSize-1)
 	}
 }
 
-func locate(text []byte, keys []scan.Span, slots int, images *[prefetchBatch]probe, homes *[prefetchBatch]uint32) {
+func (s seed) locate(text []byte, keys []scan.Span, slots int, images *[prefetchBatch]probe, homes *[prefetchBatch]uint32) {
 	_, _ = images[0], homes[0]
 	for i, key := range keys {
 		if int(key.Start) > len(text) {
@@ -88,7 +89,7 @@ func locate(text []byte, keys []scan.Span, slots int, images *[prefetchBatch]pro
 		}
 		low, high := image(unsafe.SliceData(text), key)
 		images[i%prefetchBatch] = probe{low, high}
-		homes[i%prefetchBatch] = uint32(home(low, high, slots) * shortSlotSize)
+		homes[i%prefetchBatch] = uint32(s.home(low, high, slots) * shortSlotSize)
 	}
 }
 
@@ -110,34 +111,30 @@ func (s *shortKeys) countKnown(n int, missed *[batchSize]uint8) (misses int) {
 	return misses
 }
 
-// slotsFor returns how many slots n keys should have. While the table fits in the
-// cache it stays sparse, which keeps nearly every key in its home slot.
-func slotsFor(n int) int {
-	const sparseSlots = 1 << 17
-	return max(min(n*8, sparseSlots), n*8/5)
+// shortSlotsFor returns the fewest slots that may hold n keys.
+func shortSlotsFor(n int) int { return n*8/5 + 1 }
+
+// sparseSlotsFor returns how many slots n keys should have while that fits in the
+// cache. Nearly every key is then in its home slot.
+func sparseSlotsFor(n, limit int) int {
+	const cachedSlots = 1 << 17
+	return min(n*8, cachedSlots, limit)
 }
 
-func (s *shortKeys) fits(more int) bool { return (s.used+more)*8/5 <= s.maxSlots }
-
+// insert adds the chosen keys, which have been located.
 func (s *shortKeys) insert(batch *batchOf, chosen []uint8) {
-	if need := s.used + len(chosen); max(min(slotsFor(need), s.maxSlots), need*8/5+1) > len(s.slots) {
-		s.resize(grownSize(max(min(slotsFor(need), s.maxSlots), need*8/5+1), s.maxSlots))
+	need := s.used + len(chosen)
+	if size := max(sparseSlotsFor(need, s.maxSlots), shortSlotsFor(need)); size > len(s.slots) {
+		s.resize(grownSize(size, s.maxSlots))
 	}
-	base := unsafe.SliceData(batch.text)
-	if len(batch.counts) > 0 { // countKnown has not brought these slots in
-		var homes [batchSize]uint32
-		for n, i := range chosen {
-			low, high := image(base, batch.keys[i])
-			homes[n] = uint32(home(low, high, len(s.slots)) * shortSlotSize)
-		}
-		prefetch(unsafe.Pointer(&s.slots[0]), homes[:len(chosen)], shortSlotSize-1)
-	}
+	slots, used := s.slots, s.used
 	for _, i := range chosen {
-		low, high := image(base, batch.keys[i])
-		slot := find(s.slots, low, high, home(low, high, len(s.slots)))
-		s.used += oneIf(slot.high == 0)
-		*slot = shortSlot{low, high, slot.count + batch.count(i)}
+		low, high := s.images[i].low, s.images[i].high
+		slot := find(slots, low, high, s.seed.home(low, high, len(slots)))
+		used += oneIf(slot.high == 0)
+		slot.low, slot.high, slot.count = low, high, slot.count+batch.count(i)
 	}
+	s.used = used
 }
 
 // find returns the slot that holds an image, or the free one where it belongs.
@@ -174,7 +171,7 @@ func (s *shortKeys) resize(size int) {
 	slots := allocateTouched[shortSlot](size)
 	s.eachUsed(func(used []shortSlot) {
 		for _, slot := range used {
-			*find(slots, slot.low, slot.high, home(slot.low, slot.high, size)) = slot
+			*find(slots, slot.low, slot.high, s.seed.home(slot.low, slot.high, size)) = slot
 		}
 	})
 	s.slots = slots
@@ -184,7 +181,7 @@ func (s *shortKeys) moveTo(store *store) {
 	if s.used == 0 {
 		return
 	}
-	store.reserve(s.used, s.used*(keyHeader+shortKeySize))
+	store.reserve(s.used, s.used*shortRecordSize)
 	s.eachUsed(store.addShort)
 	s.used = 0
 }

@@ -1,6 +1,8 @@
 package storage
 
 import (
+	"cmp"
+	"errors"
 	"io"
 	"os"
 
@@ -14,26 +16,110 @@ func widenPipe(f *os.File) {
 	}
 }
 
+const (
+	// directFrom is the size from which a file bypasses the page cache. Filling the
+	// cache costs more than the disk does, and pushes out the job's input.
+	directFrom = 32 << 20
+	// directChunk is a multiple of any disk's block size.
+	directChunk = 2 << 20
+)
+
 // writeDurably has the disk work while fill does, so the final sync is short.
-func writeDurably(f *os.File, path Path, _ int64, fill func(io.Writer) error) error {
-	if err := fill(&eagerWriter{file: f}); err != nil {
+func writeDurably(f *os.File, path Path, sizeHint int64, fill func(io.Writer) error) error {
+	if sizeHint < directFrom || setDirect(f, true) != nil {
+		if err := fill(&eagerWriter{file: f}); err != nil {
+			return err
+		}
+		return pathError("write", path, f.Sync())
+	}
+	w := newDirectWriter(f)
+	if err := fill(w); err != nil {
+		_ = w.wait()
 		return err
 	}
-	return pathError("write", path, f.Sync())
+	return pathError("write", path, w.finish())
 }
 
+// eagerWriter starts writing back as it goes.
 type eagerWriter struct {
 	file             *os.File
 	started, written int64
 }
 
 func (w *eagerWriter) Write(p []byte) (int, error) {
-	const step = 2 << 20
 	n, err := w.file.Write(p)
-	if w.written += int64(n); w.written-w.started >= step {
+	if w.written += int64(n); w.written-w.started >= directChunk {
 		// Only a hint: the final sync reports any failure.
 		_ = unix.SyncFileRange(int(w.file.Fd()), w.started, w.written-w.started, unix.SYNC_FILE_RANGE_WRITE)
 		w.started = w.written
 	}
 	return n, err
+}
+
+func setDirect(f *os.File, on bool) error {
+	flags := 0
+	if on {
+		flags = unix.O_DIRECT
+	}
+	_, err := unix.FcntlInt(f.Fd(), unix.F_SETFL, flags)
+	return err
+}
+
+// directWriter fills one buffer while the disk takes the other.
+type directWriter struct {
+	file           *os.File
+	filling, spare []byte
+	// written holds the outcome of the spare buffer's write, once that has ended.
+	written chan error
+}
+
+func newDirectWriter(f *os.File) *directWriter {
+	// Go puts an allocation of this size on a page boundary. If it did not, the
+	// kernel would refuse it, and writeChunk would go through the cache.
+	w := &directWriter{f, make([]byte, 0, directChunk), make([]byte, 0, directChunk), make(chan error, 1)}
+	w.written <- nil
+	return w
+}
+
+func (w *directWriter) Write(p []byte) (int, error) {
+	for rest := p; len(rest) > 0; {
+		n := min(len(rest), directChunk-len(w.filling))
+		if w.filling, rest = append(w.filling, rest[:n]...), rest[n:]; len(w.filling) < directChunk {
+			break
+		}
+		if err := w.wait(); err != nil {
+			return 0, err
+		}
+		<-w.written
+		full := w.filling
+		w.filling, w.spare = w.spare[:0], full
+		go func() { w.written <- w.writeChunk(full) }()
+	}
+	return len(p), nil
+}
+
+func (w *directWriter) wait() error {
+	err := <-w.written
+	w.written <- err
+	return err
+}
+
+func (w *directWriter) writeChunk(chunk []byte) error {
+	n, err := w.file.Write(chunk)
+	// Some file systems accept the flag and then refuse the write.
+	if errors.Is(err, unix.EINVAL) && setDirect(w.file, false) == nil {
+		_, err = w.file.Write(chunk[n:])
+	}
+	return err
+}
+
+// finish writes the last bytes, which fill no whole block, through the cache.
+func (w *directWriter) finish() error {
+	if err := cmp.Or(w.wait(), setDirect(w.file, false)); err != nil {
+		return err
+	}
+	if _, err := w.file.Write(w.filling); err != nil {
+		return err
+	}
+	return w.file.Sync()
 }

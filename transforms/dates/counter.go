@@ -8,6 +8,7 @@ import (
 	"github.com/beamtally/beamtally/internal/datetext"
 	"github.com/beamtally/beamtally/internal/engine"
 	"github.com/beamtally/beamtally/internal/lines"
+	"github.com/beamtally/beamtally/internal/scan"
 	"github.com/beamtally/beamtally/internal/stage"
 )
 
@@ -51,27 +52,33 @@ type counter struct {
 	used []uint16
 }
 
+func (c *counter) count(block *lines.Block, batch []scan.Span) {
+	text, finder, grain := block.Text, c.finder, c.grain&63
+	for _, span := range batch {
+		line := span.In(text)
+		var stamp datetext.Stamp
+		if c.Field == 0 {
+			stamp = finder.Find(line, len(line))
+		} else {
+			stamp = c.findInField(line)
+		}
+		// A stamp in the cache has passed review, but evidence of an order is counted.
+		slot := uint16(stamp>>grain) % recentSlots
+		if c.recent[slot].stamp != stamp.Truncate(grain) || stamp.Order() != datetext.Certain || stamp == 0 {
+			if stamp = c.review(stamp, line, block.Position+uint64(span.Start)); stamp == 0 {
+				continue
+			}
+			if c.recent[slot].stamp != stamp.Truncate(grain) {
+				c.replace(slot, stamp.Truncate(grain))
+			}
+		}
+		c.recent[slot].count++
+	}
+}
+
 func (c *counter) Tokenize(block *lines.Block) error {
 	for batch := range block.Lines() {
-		for _, span := range batch {
-			line := span.In(block.Text)
-			var stamp datetext.Stamp
-			if c.Field == 0 {
-				stamp = c.finder.Find(line, len(line))
-			} else {
-				stamp = c.findInField(line)
-			}
-			if stamp.Year() == 0 || stamp.Order() != datetext.Certain || c.finder.Clock && !stamp.HasTime() {
-				if stamp = c.review(stamp, line, block.Position+uint64(span.Start)); stamp == 0 {
-					continue
-				}
-			}
-			slot := uint16(stamp>>(c.grain&63)) % recentSlots
-			if stamp = stamp.Truncate(c.grain); c.recent[slot].stamp != stamp {
-				c.replace(slot, stamp)
-			}
-			c.recent[slot].count++
-		}
+		c.count(block, batch)
 	}
 	if c.err != nil {
 		return c.err

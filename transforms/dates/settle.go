@@ -158,7 +158,7 @@ func rejectsVisitor(into *engine.Table) func(*engine.Records) error {
 	return func(records *engine.Records) error {
 		for records.Next() {
 			if records.Key[0] == tagRejected {
-				into.Put(records.Key[1:], records.Count)
+				into.PutNew(records.Key[1:], records.Count)
 			}
 		}
 		return nil

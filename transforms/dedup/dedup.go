@@ -100,7 +100,7 @@ func (*firstSeenFn) ProcessElement(ctx context.Context, part int, runs tally.Run
 		return func(records *engine.Records) error {
 			for records.Next() {
 				key = engine.AppendRanked(key[:0], records.Position(), records.Text())
-				into.Put(key, records.Count)
+				into.PutNew(key, records.Count)
 			}
 			return nil
 		}

@@ -71,6 +71,7 @@ func (k *keyer) Tokenize(block *lines.Block) error {
 			k.putFirst(line.In(block.Text), block.Position+uint64(line.Start))
 		}
 	}
+	k.table.Settle()
 	return k.table.Err()
 }
 

@@ -43,7 +43,7 @@ func (fn *rankFn) ProcessElement(ctx context.Context, _ int, runs Runs, emit fun
 			for records.Next() {
 				if bar.admits(records.Count) {
 					key = engine.AppendRanked(key[:0], uint64(math.MaxInt64-records.Count), records.Text())
-					into.Put(key, records.Count)
+					into.PutNew(key, records.Count)
 				}
 			}
 			return nil
@@ -59,7 +59,7 @@ func (fn *limitFn) ProcessElement(ctx context.Context, _ int, runs Runs, emit fu
 		left := fn.N
 		return func(records *engine.Records) error {
 			for ; left > 0 && records.Next(); left-- {
-				into.Put(records.Key, records.Count)
+				into.PutNew(records.Key, records.Count)
 			}
 			return nil
 		}

@@ -57,7 +57,8 @@ func (s suite) write(name, content string) storage.Info {
 	path := s.dir.Join(name)
 	_, err := storage.MkdirAll(s.ctx, s.files, path.Dir())
 	s.must(err)
-	s.must(storage.WriteFile(s.ctx, s.files, path, storage.WriteOptions{}, []byte(content)))
+	// A hint may be wrong, and a large one can change how a file is written.
+	s.must(storage.WriteFile(s.ctx, s.files, path, storage.WriteOptions{SizeHint: 10 * int64(len(content))}, []byte(content)))
 	info, err := s.files.Stat(s.ctx, path)
 	s.must(err)
 	return info

@@ -14,3 +14,7 @@ func prefetch(base unsafe.Pointer, offsets []uint32, reach int) (sum byte) {
 	}
 	return sum
 }
+
+func smallSortSize() int { return portableSmallSort }
+
+func rank(entries []entry, ranks *[maxSmallSort]uint8) { rankPortable(entries, ranks) }

@@ -1,0 +1,32 @@
+//go:build !purego
+
+package engine
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+)
+
+// prefetch starts loading the memory at each offset from base, and reach bytes on.
+//
+//go:noescape
+func prefetch(base unsafe.Pointer, offsets []uint32, reach int)
+
+func smallSortSize() int {
+	if cpu.X86.HasAVX2 {
+		return maxSmallSort
+	}
+	return portableSmallSort
+}
+
+func rank(entries []entry, ranks *[maxSmallSort]uint8) {
+	if cpu.X86.HasAVX2 {
+		rankAVX2(entries, ranks)
+	} else {
+		rankPortable(entries, ranks)
+	}
+}
+
+//go:noescape
+func rankAVX2(entries []entry, ranks *[maxSmallSort]uint8)

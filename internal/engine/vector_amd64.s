@@ -1,0 +1,80 @@
+//go:build !purego
+
+#include "textflag.h"
+
+// func prefetch(base unsafe.Pointer, offsets []uint32, reach int)
+TEXT ·prefetch(SB), NOSPLIT, $0-40
+	MOVQ base+0(FP), AX
+	MOVQ offsets_base+8(FP), SI
+	MOVQ offsets_len+16(FP), CX
+	MOVQ reach+32(FP), BX
+	ADDQ AX, BX
+	LEAQ (SI)(CX*4), CX
+	JMP  more
+
+one:
+	MOVL       (SI), DX
+	PREFETCHT0 (AX)(DX*1)
+	PREFETCHT0 (BX)(DX*1)
+	ADDQ       $4, SI
+
+more:
+	CMPQ SI, CX
+	JB   one
+	RET
+
+// func rankAVX2(entries []entry, ranks *[64]uint8)
+// It ranks eight entries at a time, and may write ranks up to the next multiple.
+TEXT ·rankAVX2(SB), NOSPLIT, $512-32
+	MOVQ entries_base+0(FP), SI
+	MOVQ entries_len+8(FP), CX
+	MOVQ ranks+24(FP), DI
+	MOVQ SP, R8
+	XORQ AX, AX
+	JMP  gathered
+
+	// The digits go to the frame with their top bits flipped: the comparison is signed.
+gather:
+	MOVQ (SI), DX
+	BTCQ $63, DX
+	MOVQ DX, (R8)(AX*8)
+	ADDQ $16, SI
+	INCQ AX
+
+gathered:
+	CMPQ AX, CX
+	JB   gather
+	XORQ BX, BX
+	JMP  more
+
+eight:
+	VMOVDQU (R8)(BX*8), Y0
+	VMOVDQU 32(R8)(BX*8), Y1
+	VPXOR   Y2, Y2, Y2
+	VPXOR   Y3, Y3, Y3
+	XORQ    AX, AX
+
+compare:
+	VPBROADCASTQ (R8)(AX*8), Y4
+	VPCMPGTQ     Y4, Y0, Y5
+	VPCMPGTQ     Y4, Y1, Y6
+	VPSUBQ       Y5, Y2, Y2
+	VPSUBQ       Y6, Y3, Y3
+	INCQ         AX
+	CMPQ         AX, CX
+	JB           compare
+
+	// The eight counts are narrowed to bytes, in order.
+	VPACKUSDW    Y3, Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VEXTRACTI128 $1, Y2, X3
+	VPACKUSDW    X3, X2, X2
+	VPACKUSWB    X2, X2, X2
+	VMOVQ        X2, (DI)(BX*1)
+	ADDQ         $8, BX
+
+more:
+	CMPQ BX, CX
+	JB   eight
+	VZEROUPPER
+	RET
