@@ -57,8 +57,8 @@ func printPipelineTime(name, file string) error {
 		return err
 	}
 	loaded = string(content)
-	slog.SetDefault(slog.New(slog.DiscardHandler))
 	beam.Init()
+	slog.SetDefault(slog.New(slog.DiscardHandler))
 	start := time.Now()
 	p, s := beam.NewPipelineWithRoot()
 	transforms[name](s, beam.ParDo(s, emitLines, beam.Impulse(s)))

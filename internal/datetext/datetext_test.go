@@ -70,6 +70,25 @@ func checkWithoutClock(t *testing.T, line []byte, with Stamp) {
 	}
 }
 
+func TestMemoEqualsFinder(t *testing.T) {
+	var memo Memo
+	remembered := 0
+	rapid.Check(t, func(t *rapid.T) {
+		for _, text := range rapid.SliceOfN(rapid.StringMatching(`(2024|0001|20-4)[-/.][01]?[0-2][-/.][0-3]?[09][0-1 ./T-]{0,2}`), 50, 50).Draw(t, "lines") {
+			// What lies beyond the line must not count.
+			line := []byte(text + "10-1010101010101")[:len(text)]
+			if got, want := memo.Leading(line), (Finder{}).Find(line, len(line)); got != 0 && got != want {
+				t.Fatalf("%q: got %q, want %q", line, describe(got), describe(want))
+			} else if got != 0 {
+				remembered++
+			}
+		}
+	})
+	if remembered == 0 {
+		t.Error("the memo never answered")
+	}
+}
+
 func TestEveryDayInEveryLayout(t *testing.T) {
 	layouts := []string{time.RFC3339, time.RFC1123Z, time.ANSIC, time.UnixDate, "2006/1/2 15:04", "January 2, 2006 3:04 PM", "02/Jan/2006:15:04:05"}
 	rapid.Check(t, func(t *rapid.T) {

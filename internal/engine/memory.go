@@ -6,8 +6,8 @@ import "unsafe"
 // small pages would take longer than the work done in them.
 func allocate[T any](n int) []T {
 	values := make([]T, n)
-	if size := n * int(unsafe.Sizeof(values[0])); size >= hugePage {
-		preferHugePages(unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), size))
+	if memory := bytesOf(values); len(memory) >= hugePage {
+		preferHugePages(memory)
 	}
 	return values
 }
@@ -46,7 +46,22 @@ func withRoom[T any](values []T, more, limit int) []T {
 		return values
 	}
 	grown := allocate[T](grownSize(len(values)+more, limit))
-	return grown[:copy(grown, values)]
+	grown = grown[:copy(grown, values)]
+	release(values)
+	return grown
+}
+
+// release gives the memory of values, which must not be used again, back to the
+// system. The next allocation then gets those pages, without waiting for a collection.
+func release[T any](values []T) {
+	if memory := bytesOf(values); len(memory) >= hugePage/2 {
+		discardPages(memory)
+	}
+}
+
+func bytesOf[T any](values []T) []byte {
+	var value T
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), cap(values)*int(unsafe.Sizeof(value)))
 }
 
 // overcopy is how many bytes AppendBytes moves at once.

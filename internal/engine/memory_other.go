@@ -3,3 +3,5 @@
 package engine
 
 func preferHugePages([]byte) {}
+
+func discardPages([]byte) {}

@@ -39,7 +39,7 @@ type Table struct {
 
 func newTable(memory int64, drain func(*store) error) *Table {
 	t := &Table{drain: drain, memory: memory}
-	t.short.slots, t.short.seed = make([]shortSlot, 1), seed{rand.Uint64(), rand.Uint64()}
+	t.short.seed = seed{rand.Uint64(), rand.Uint64()}
 	t.share(firstTableMemory, firstShares)
 	return t
 }
@@ -180,9 +180,12 @@ func oneIf(condition bool) int {
 	return 0
 }
 
-func (t *Table) empty() {
+func (t *Table) emptySlots() {
 	t.short.moveTo(&t.store)
 	t.long.clear()
+}
+
+func (t *Table) emptyStore() {
 	if t.err == nil && len(t.store.entries) > 0 {
 		t.err = t.drain(&t.store)
 	}
@@ -195,7 +198,12 @@ func (t *Table) Err() error { return t.err }
 // Flush hands over all that the table holds. The table can be used again.
 func (t *Table) Flush() error {
 	t.Settle()
-	t.empty()
+	// Each step's memory serves the next. A small table is kept for its next use.
+	const small = 1 << 16
+	t.emptySlots()
+	t.shrinkSlots(small, small)
+	t.emptyStore()
+	t.shrinkStore(small, small)
 	if t.err == nil && t.next != nil {
 		t.err = t.next.Flush()
 	}

@@ -91,6 +91,7 @@ func (l *longKeys) resize(size int) {
 		}
 		l.slots[at] = slot
 	}
+	release(old)
 }
 
 func (l *longKeys) clear() {

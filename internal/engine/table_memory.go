@@ -22,18 +22,29 @@ func (t *Table) share(memory int64, s shares) {
 	part := func(share int) int { return int(min(memory, t.memory) * int64(share) / int64(s.total())) }
 	t.short.maxSlots, t.long.maxSlots = part(s.shortSlots)/shortSlotSize, part(s.longSlots)/longSlotSize
 	t.store.maxKeys, t.store.maxBytes = max(part(s.entries)/(2*entrySize), 1), part(s.bytes)
-	if len(t.short.slots) > t.short.maxSlots {
+	t.shrinkSlots(t.short.maxSlots, t.long.maxSlots)
+	t.shrinkStore(t.store.maxKeys, t.store.maxBytes)
+}
+
+func (t *Table) shrinkSlots(short, long int) {
+	if t.short.slots = within(t.short.slots, short); t.short.slots == nil {
 		t.short.slots = make([]shortSlot, 1)
 	}
-	if len(t.long.slots) > t.long.maxSlots {
-		t.long.slots = nil
+	t.long.slots = within(t.long.slots, long)
+}
+
+func (t *Table) shrinkStore(keys, bytes int) {
+	t.store.entries, t.store.spare = within(t.store.entries, keys), within(t.store.spare, keys)
+	t.store.bytes = within(t.store.bytes, bytes)
+}
+
+// within returns values, or releases them and returns nil if they exceed limit.
+func within[T any](values []T, limit int) []T {
+	if cap(values) <= limit {
+		return values
 	}
-	if cap(t.store.entries) > t.store.maxKeys {
-		t.store.entries, t.store.spare = nil, nil
-	}
-	if cap(t.store.bytes) > t.store.maxBytes {
-		t.store.bytes = nil
-	}
+	release(values)
+	return nil
 }
 
 // overflow empties a full table. If one part of it filled long before the others,
@@ -45,7 +56,8 @@ func (t *Table) overflow() {
 		entries:    (t.short.used + len(t.store.entries)) * 2 * entrySize,
 		bytes:      t.short.used*shortRecordSize + len(t.store.bytes),
 	}
-	t.empty()
+	t.emptySlots()
+	t.emptyStore()
 	memory := int64(firstTableMemory)
 	if t.overflows++; t.overflows >= overflowsBeforeGrowth {
 		memory = maxTableMemory

@@ -36,9 +36,9 @@ func (b *Block) Append(line string) {
 	b.given = append(b.given, scan.Span{Start: uint32(start), End: uint32(start + len(line))})
 }
 
-// Clear empties a block that was filled by Append, and moves its position on.
-func (b *Block) Clear() {
-	b.Position += uint64(len(b.Text))
+// Follow empties b, to be filled by Append with the lines that come after other's.
+func (b *Block) Follow(other *Block) {
+	b.Position = other.Position + uint64(len(other.Text))
 	b.Text, b.given, b.counted = b.Text[:0], b.given[:0], 0
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/beamtally/beamtally/internal/engine"
 	"github.com/beamtally/beamtally/internal/lines"
@@ -15,7 +16,8 @@ import (
 // bundles cannot be known.
 const assumedBundles = 16
 
-// stringsFn gathers the strings of a bundle into blocks.
+// stringsFn gathers the strings of a bundle into blocks. One is counted on another
+// goroutine while Beam delivers the next.
 type stringsFn struct {
 	Plan wire.Packed[plan]
 	// EmitEach is for windows: what FinishBundle emits lands in the global one.
@@ -24,8 +26,10 @@ type stringsFn struct {
 	plan      plan
 	collector *engine.Collector
 	tokenizer Tokenizer
-	block     *lines.Block
-	lines     int64
+	// While counting runs, it alone may use the tokenizer, full and lines.
+	counting      *errgroup.Group
+	filling, full *lines.Block
+	lines         int64
 }
 
 func (fn *stringsFn) Setup() (err error) {
@@ -37,43 +41,56 @@ func (fn *stringsFn) Setup() (err error) {
 }
 
 func (fn *stringsFn) StartBundle(ctx context.Context, _ func(int, tally.Runs)) (err error) {
-	fn.collector, fn.block, fn.lines = engine.NewCollector(ctx, fn.plan.Config, assumedBundles), &lines.Block{}, 0
+	fn.collector = engine.NewCollector(ctx, fn.plan.Config, assumedBundles)
+	fn.counting, fn.filling, fn.full = &errgroup.Group{}, &lines.Block{}, &lines.Block{}
 	fn.tokenizer, err = fn.plan.Job.NewTokenizer(fn.collector)
 	return wire.Mark(err)
 }
 
 func (fn *stringsFn) ProcessElement(ctx context.Context, line string, emit func(int, tally.Runs)) error {
-	const blockSize = 64 << 10
-	fn.block.Append(line)
-	if fn.EmitEach {
+	const blockSize = 256 << 10
+	if fn.filling.Append(line); fn.EmitEach {
 		return fn.flush(ctx, emit)
 	}
-	if len(fn.block.Text) < blockSize {
+	if len(fn.filling.Text) < blockSize {
 		return nil
 	}
-	if err := fn.tokenize(); err != nil || !fn.collector.HasInlineRuns() {
-		return wire.Mark(err)
+	err := fn.counting.Wait()
+	if err == nil && fn.collector.HasInlineRuns() {
+		err = fn.emit(ctx, engine.Totals{}, emit)
 	}
-	return wire.Mark(fn.emit(ctx, engine.Totals{}, emit))
+	if err == nil {
+		fn.swapBlocks()
+		fn.counting.Go(fn.count)
+	}
+	return wire.Mark(err)
 }
 
 func (fn *stringsFn) FinishBundle(ctx context.Context, emit func(int, tally.Runs)) error {
-	defer func() { fn.collector, fn.tokenizer, fn.block = nil, nil, nil }()
-	if fn.lines == 0 && len(fn.block.Text) == 0 {
+	defer func() { fn.collector, fn.tokenizer, fn.filling, fn.full = nil, nil, nil, nil }()
+	if fn.EmitEach || fn.filling.Position == 0 && len(fn.filling.Text) == 0 {
 		return nil
 	}
 	return fn.flush(ctx, emit)
 }
 
-func (fn *stringsFn) tokenize() error {
-	defer fn.block.Clear()
-	err := fn.tokenizer.Tokenize(fn.block)
-	fn.lines += int64(fn.block.LineCount())
+func (fn *stringsFn) swapBlocks() {
+	fn.filling, fn.full = fn.full, fn.filling
+	fn.filling.Follow(fn.full)
+}
+
+func (fn *stringsFn) count() error {
+	err := fn.tokenizer.Tokenize(fn.full)
+	fn.lines += int64(fn.full.LineCount())
 	return err
 }
 
 func (fn *stringsFn) flush(ctx context.Context, emit func(int, tally.Runs)) error {
-	if err := fn.tokenize(); err != nil {
+	if err := fn.counting.Wait(); err != nil {
+		return wire.Mark(err)
+	}
+	fn.swapBlocks()
+	if err := fn.count(); err != nil {
 		return wire.Mark(err)
 	}
 	totals, err := fn.tokenizer.Flush()

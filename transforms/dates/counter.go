@@ -50,16 +50,21 @@ type counter struct {
 		count int64
 	}
 	used []uint16
+	memo datetext.Memo
 }
 
 func (c *counter) count(block *lines.Block, batch []scan.Span) {
 	text, finder, grain := block.Text, c.finder, c.grain&63
+	useMemo := c.Field == 0 && finder == datetext.Finder{}
 	for _, span := range batch {
 		line := span.In(text)
 		var stamp datetext.Stamp
-		if c.Field == 0 {
+		if useMemo {
+			stamp = c.memo.Leading(line)
+		}
+		if stamp == 0 && c.Field == 0 {
 			stamp = finder.Find(line, len(line))
-		} else {
+		} else if stamp == 0 {
 			stamp = c.findInField(line)
 		}
 		// A stamp in the cache has passed review, but evidence of an order is counted.

@@ -33,8 +33,8 @@ func Main(m *testing.M) int {
 		return 1
 	}
 	defer os.RemoveAll(dir)
-	slog.SetDefault(slog.New(slog.DiscardHandler))
 	beam.Init()
+	slog.SetDefault(slog.New(slog.DiscardHandler))
 	return m.Run()
 }
 
