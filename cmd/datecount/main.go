@@ -34,7 +34,7 @@ func main() {
 			options.Count(flags, &params.Top, "top", "N: keep the N busiest periods, highest first")
 			options.Text(flags, &rejects, "rejects", "DIR: write the lines without a date here")
 		},
-		Validate: func() error { return params.Validate() },
+		Params: &params,
 		Add: func(ctx context.Context, p *pipelines.Pipeline, settings cli.Settings) (*pipelines.Job, error) {
 			// Hadoop's job does not parse dates, so there are no bytes to agree with.
 			params.Tally, settings.Files.Input.Raw = settings.Tally, false

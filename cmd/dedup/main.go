@@ -30,7 +30,7 @@ func main() {
 			flags.Switch(&counts, "count", "add how often each line occurs")
 			flags.Switch(&params.Repeated, "repeated", "keep only lines that occur more than once")
 		},
-		Validate: func() error { return params.Validate() },
+		Params: &params,
 		Add: func(ctx context.Context, p *pipelines.Pipeline, settings cli.Settings) (*pipelines.Job, error) {
 			params.Tally, settings.Files.Output.TrailingSeparator = settings.Tally, settings.HadoopCompat
 			return p.Dedup(ctx, settings.Files, params, counts)

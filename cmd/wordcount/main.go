@@ -32,7 +32,7 @@ func main() {
 			options.Count(flags, &params.MinCount, "min-count", "N: leave out words that occur fewer than N times")
 			options.Count(flags, &params.Top, "top", "N: keep the N most frequent words, highest first")
 		},
-		Validate: func() error { return params.Validate() },
+		Params: &params,
 		Add: func(ctx context.Context, p *pipelines.Pipeline, settings cli.Settings) (_ *pipelines.Job, err error) {
 			if params.StopWords, err = readStopWords(ctx, stopWords, settings.Files.Input); err != nil {
 				return nil, fmt.Errorf("--stop-words: %w", err)

@@ -1,10 +1,9 @@
 package main
 
 import (
-	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"log"
 	"math/rand/v2"
 	"os"
@@ -56,17 +55,20 @@ func repeated(name string, from input, times int) input {
 }
 
 // generated makes an input of seeded lines.
-func generated(name string, lines int, line func(w io.Writer, number int, random *rand.Rand)) input {
+func generated(name string, lines int, line func(w *bytes.Buffer, number int, random *rand.Rand)) input {
 	return input{name, func(path string) error {
 		f, err := os.Create(path)
 		if err != nil {
 			return err
 		}
-		w, random := bufio.NewWriterSize(f, 1<<20), rand.New(rand.NewPCG(1, 2))
-		for number := range lines {
-			line(w, number, random)
+		var text bytes.Buffer
+		random := rand.New(rand.NewPCG(1, 2))
+		for number := 0; number < lines && err == nil; number++ {
+			if line(&text, number, random); text.Len() > 1<<20 || number == lines-1 {
+				_, err = text.WriteTo(f)
+			}
 		}
-		return errors.Join(w.Flush(), f.Close())
+		return errors.Join(err, f.Close())
 	}}
 }
 
@@ -82,7 +84,7 @@ func address(random *rand.Rand) string {
 	return fmt.Sprintf("%d.%d.%d.%d", 1+host>>24%223, host>>16&255, host>>8&255, host&255)
 }
 
-func randomHex(w io.Writer, _ int, random *rand.Rand) {
+func randomHex(w *bytes.Buffer, _ int, random *rand.Rand) {
 	fmt.Fprintf(w, "%016x%016x%016x%015x\n", random.Uint64(), random.Uint64(), random.Uint64(), random.Uint64()>>4)
 }
 
@@ -91,10 +93,10 @@ var (
 	prose12 = repeated("prose12.txt", prose, 12)
 	code    = fromDebian("code.txt", "linux-source-6.1", `tar -xO ./usr/src/linux-source-6.1.tar.xz | tar -xJO --wildcards '*.c'`)
 
-	shortLines = generated("short.txt", 30_000_000, func(w io.Writer, _ int, r *rand.Rand) {
+	shortLines = generated("short.txt", 30_000_000, func(w *bytes.Buffer, _ int, r *rand.Rand) {
 		fmt.Fprintf(w, "%d-%d-%d %c\n", 2012+r.IntN(10), 1+r.IntN(12), 1+r.IntN(28), 'A'+r.IntN(8))
 	})
-	accessLog = generated("access.log", 3_000_000, func(w io.Writer, number int, r *rand.Rand) {
+	accessLog = generated("access.log", 3_000_000, func(w *bytes.Buffer, number int, r *rand.Rand) {
 		fmt.Fprintf(w, "%s - - [%s] \"%s /%s/%d HTTP/1.1\" %s %d \"%s\" \"%s\"\n",
 			address(r), logTime(number, r).Format("02/Jan/2006:15:04:05 -0700"), pick(r, "GET", "GET", "GET", "POST"),
 			pick(r, "products", "api/v1/items", "static/img", "blog"), r.IntN(100_000), pick(r, "200", "200", "304", "404"), r.IntN(50_000),
@@ -118,21 +120,21 @@ var (
 	headers = fromDebian("headers.txt", "linux-source-6.1", `tar -xO ./usr/src/linux-source-6.1.tar.xz | tar -xJO --wildcards '*.h'`)
 	crlf    = derived("crlf.txt", shortLines, `sed 's/$/\r/' "$2" >"$1"`)
 	oneLine = derived("one-line.txt", prose12, `tr '\n' ' ' <"$2" >"$1"`)
-	jsonLog = generated("json.log", 2_500_000, func(w io.Writer, number int, r *rand.Rand) {
+	jsonLog = generated("json.log", 2_500_000, func(w *bytes.Buffer, number int, r *rand.Rand) {
 		fmt.Fprintf(w, `{"level":"%s","client":"%s","request":"%016x","status":%s,"time":"%s","message":"%s"}`+"\n",
 			pick(r, "info", "info", "warn"), address(r), r.Uint64(), pick(r, "200", "500"), logTime(number, r).Format(time.RFC3339),
 			pick(r, "request served", "cache miss, asking the origin", "upstream timed out after 3 retries"))
 	})
-	syslog = generated("sys.log", 5_000_000, func(w io.Writer, number int, r *rand.Rand) {
+	syslog = generated("sys.log", 5_000_000, func(w *bytes.Buffer, number int, r *rand.Rand) {
 		fmt.Fprintf(w, "%s web%d sshd[%d]: Accepted publickey from %s\n", logTime(number/2, r).Format(time.Stamp), r.IntN(20), r.IntN(32768), address(r))
 	})
 	undated = derived("undated.txt", prose12, `{ echo 2024-03-09; tr -d '0-9' <"$2"; } >"$1"`)
-	oneKey  = generated("one-key.txt", 20_000_000, func(w io.Writer, _ int, _ *rand.Rand) { fmt.Fprintln(w, "the very same line") })
-	sorted  = generated("sorted.txt", 15_000_000, func(w io.Writer, number int, _ *rand.Rand) { fmt.Fprintf(w, "customer-%012d\n", number) })
-	urls    = generated("urls.txt", 4_000_000, func(w io.Writer, _ int, r *rand.Rand) {
+	oneKey  = generated("one-key.txt", 20_000_000, func(w *bytes.Buffer, _ int, _ *rand.Rand) { fmt.Fprintln(w, "the very same line") })
+	sorted  = generated("sorted.txt", 15_000_000, func(w *bytes.Buffer, number int, _ *rand.Rand) { fmt.Fprintf(w, "customer-%012d\n", number) })
+	urls    = generated("urls.txt", 4_000_000, func(w *bytes.Buffer, _ int, r *rand.Rand) {
 		fmt.Fprintf(w, "https://static.example.com/assets/production/eu-west-1/customers/uploads/images/thumbnails/%d.png\n", r.IntN(4_000_000))
 	})
-	longLines = generated("long-lines.txt", 2000, func(w io.Writer, _ int, r *rand.Rand) {
+	longLines = generated("long-lines.txt", 2000, func(w *bytes.Buffer, _ int, r *rand.Rand) {
 		fmt.Fprintf(w, "%s%d\n", strings.Repeat("lorem ipsum ", 20_000), r.IntN(1000))
 	})
 )

@@ -1,12 +1,10 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"os/exec"
@@ -27,7 +25,7 @@ type reference struct {
 	// text is the input as one UTF-8 file, if the row's own is not.
 	text input
 	// answer is nil for a row whose result is not one sorted text.
-	answer func(lines []string, w io.Writer)
+	answer func(lines []string, w *bytes.Buffer)
 }
 
 // check compares the parts with the reference. That is worked out by another
@@ -75,19 +73,16 @@ func printReference(r row) error {
 		return err
 	}
 	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(content), "\ufeff"))
-	hash := sha256.New()
-	w := bufio.NewWriter(hash)
-	r.reference.answer(strings.Split(strings.TrimSuffix(text, "\n"), "\n"), w)
-	if err := w.Flush(); err != nil {
-		return err
-	}
-	_, err = os.Stdout.Write(hash.Sum(nil))
+	var answer bytes.Buffer
+	r.reference.answer(strings.Split(strings.TrimSuffix(text, "\n"), "\n"), &answer)
+	sum := sha256.Sum256(answer.Bytes())
+	_, err = os.Stdout.Write(sum[:])
 	return err
 }
 
 // counting counts the keys of each line, and keeps the top ones if top is not 0.
 func counting(top int, keysOf func(line string) []string) reference {
-	return reference{answer: func(lines []string, w io.Writer) {
+	return reference{answer: func(lines []string, w *bytes.Buffer) {
 		counts := map[string]int{}
 		for _, line := range lines {
 			for _, key := range keysOf(line) {
@@ -107,7 +102,7 @@ func counting(top int, keysOf func(line string) []string) reference {
 
 // firstOfEach keeps the first line for each key, in the keys' order if sorted.
 func firstOfEach(sorted bool, keyOf func(line string) string) reference {
-	return reference{answer: func(lines []string, w io.Writer) {
+	return reference{answer: func(lines []string, w *bytes.Buffer) {
 		first := map[string]string{}
 		var keys []string
 		for _, line := range lines {

@@ -34,8 +34,8 @@ type Command struct {
 	Keys, Unmatched string
 	// Flags declares the job's own options.
 	Flags func(*options.Set)
-	// Validate checks them.
-	Validate func() error
+	// Params is what they fill in.
+	Params interface{ Validate() error }
 	// Add adds the job to a pipeline.
 	Add func(context.Context, *pipelines.Pipeline, Settings) (*pipelines.Job, error)
 }

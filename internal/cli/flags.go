@@ -147,7 +147,7 @@ func (i *invocation) settle() error {
 		return terminal.Usage(err)
 	}
 	out.Storage, in.Raw = in.Storage, i.HadoopCompat
-	if err := errors.Join(in.Validate(), out.Validate(), i.Validate()); err != nil {
+	if err := errors.Join(in.Validate(), out.Validate(), i.Params.Validate()); err != nil {
 		return terminal.Usage(err)
 	}
 	if i.countedSample {

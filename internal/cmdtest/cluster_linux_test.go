@@ -85,8 +85,8 @@ type background struct {
 	done   chan error
 }
 
-func startJob(t *testing.T, command string, args ...string) *background {
-	job := &background{Cmd: exec.Command(command, args...), done: make(chan error, 1)}
+func startDedup(t *testing.T, args ...string) *background {
+	job := &background{Cmd: exec.Command("dedup", args...), done: make(chan error, 1)}
 	job.Stderr = &job.stderr
 	testenv.Must(t, job.Start())
 	go func() { job.done <- job.Wait() }()

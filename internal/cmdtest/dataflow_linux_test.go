@@ -74,7 +74,7 @@ func (d *dataflow) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	state := "JOB_STATE_DONE"
 	switch {
 	case r.URL.Path == "/token":
-		fmt.Fprint(w, `{"access_token":"throwaway-token","token_type":"Bearer","expires_in":3600}`)
+		_, _ = fmt.Fprint(w, `{"access_token":"throwaway-token","token_type":"Bearer","expires_in":3600}`)
 		return
 	case d.cancels:
 		state = "JOB_STATE_CANCELLED"
@@ -84,13 +84,13 @@ func (d *dataflow) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			d.t.Error("running what was staged:", err)
 		}
 	}
-	fmt.Fprintf(w, `{"id":"job-1","currentState":%q}`, state)
+	_, _ = fmt.Fprintf(w, `{"id":"job-1","currentState":%q}`, state)
 }
 
 func (d *dataflow) staged() (map[string][]byte, error) {
-	objects, _, err := d.storage.ListObjectsWithOptions(fakegcs.Bucket, fakestorage.ListOptions{Prefix: "staging/"})
+	listing, err := d.storage.ListObjectsWithOptionsPaginated(fakegcs.Bucket, fakestorage.ListOptions{Prefix: "staging/"})
 	files := map[string][]byte{}
-	for _, attrs := range objects { // by time, so the last job's win
+	for _, attrs := range listing.Objects { // by time, so the last job's win
 		object, getErr := d.storage.GetObject(fakegcs.Bucket, attrs.Name)
 		files[path.Base(attrs.Name)], err = object.Content, errors.Join(err, getErr)
 	}

@@ -44,10 +44,10 @@ func TestFlink(t *testing.T) {
 	sh(t, `dfs -put "$1" /large; rm "$1"`, input)
 	const firstRun = "/_temporary/*/scratch/run-*"
 	t.Run("Interrupt", func(t *testing.T) {
-		job := startJob(t, "dedup", onFlink("/large", "/interrupted")...)
+		job := startDedup(t, onFlink("/large", "/interrupted")...)
 		job.awaitFile(t, "/interrupted"+firstRun)
 		testenv.Must(t, job.Process.Signal(os.Interrupt))
-		if <-job.done; job.ProcessState.ExitCode() != 1 || !strings.Contains(job.stderr.String(), "flink cancel") {
+		if err := <-job.done; err == nil || job.ProcessState.ExitCode() != 1 || !strings.Contains(job.stderr.String(), "flink cancel") {
 			t.Errorf("%v: %s", job.ProcessState, &job.stderr)
 		}
 		await(t, "the job to end", func() bool {
@@ -56,7 +56,7 @@ func TestFlink(t *testing.T) {
 		testenv.Fails(t, exec.Command("dfs", "-ls", "/interrupted"), "does not exist")
 	})
 	t.Run("TwoGigabytesIntoOnePartWhileServersDie", func(t *testing.T) {
-		job := startJob(t, "dedup", onFlink("/large", "/faults")...)
+		job := startDedup(t, onFlink("/large", "/faults")...)
 		job.awaitFile(t, "/faults"+firstRun)
 		c.do(t, "stop", "taskmanager1", "datanode3")
 		c.do(t, "restart", "taskmanager1")

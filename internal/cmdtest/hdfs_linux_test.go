@@ -79,7 +79,7 @@ func TestHDFS(t *testing.T) {
 		wantSame(t, "result", sh(t, `dfs -Ddfs.client.socket-timeout=3000 -cat '/hung/*' | cksum`), want[strings.Index(want, "00000\n")+6:])
 	})
 	t.Run("KilledDataNode", func(t *testing.T) {
-		job := startJob(t, "dedup", "--memory=64MiB", "/in", "/killed")
+		job := startDedup(t, "--memory=64MiB", "/in", "/killed")
 		job.awaitFile(t, "/killed/_temporary/*/scratch/run-*")
 		c.do(t, "stop", "datanode2")
 		job.succeeds(t)
@@ -190,7 +190,7 @@ func TestNameNodeFailover(t *testing.T) {
 	want, _ := onLocalDisk(t, "dedup", input, "--reducers=4")
 	sh(t, `dfs -put "$1" hdfs://one/in`, input)
 
-	job := startJob(t, "dedup", "--reducers=4", "--memory=64MiB", "/in", "/out")
+	job := startDedup(t, "--reducers=4", "--memory=64MiB", "/in", "/out")
 	job.awaitFile(t, "/out/_temporary/*/scratch/run-*")
 	c.do(t, "stop", "namenode-b")
 	c.do(t, "java", "org.apache.hadoop.hdfs.tools.DFSHAAdmin", "-Dipc.client.connect.max.retries=0", "-transitionToActive", "--forceactive", "a")

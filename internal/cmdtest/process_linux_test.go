@@ -26,7 +26,7 @@ func distinctLines(t *testing.T, seed uint64, size int) string {
 	testenv.Must(t, err)
 	w, random := bufio.NewWriter(f), rand.New(rand.NewPCG(seed, 0))
 	for range size / 64 {
-		fmt.Fprintf(w, "%016x %016x 2024-03-%02d %018x\n", random.Uint64(), random.Uint64(), 1+random.IntN(31), random.IntN(1000))
+		_, _ = fmt.Fprintf(w, "%016x %016x 2024-03-%02d %018x\n", random.Uint64(), random.Uint64(), 1+random.IntN(31), random.IntN(1000))
 	}
 	testenv.Must(t, errors.Join(w.Flush(), f.Close()))
 	return f.Name()
@@ -146,8 +146,8 @@ func TestFullDisk(t *testing.T) {
 // kernel's own figure would start from that of this process.
 func peakMemory(t *testing.T, cmd *exec.Cmd) (mebibytes int) {
 	testenv.Must(t, cmd.Start())
-	done := make(chan error)
-	go func() { done <- cmd.Wait() }()
+	done := make(chan struct{})
+	go func() { _ = cmd.Wait(); close(done) }()
 	for highWater := regexp.MustCompile(`VmHWM:\s+(\d+)`); ; {
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
 		if match := highWater.FindSubmatch(status); match != nil {

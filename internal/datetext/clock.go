@@ -113,14 +113,9 @@ func (t text) skipFraction(at int) int {
 	return at
 }
 
-// narrowSpace is what Java and macOS put before AM and PM.
-const narrowSpace = "\u202f"
-
 // meridiem returns 0 for AM at at or after a space, 12 for PM, and otherwise -1.
 func (t text) meridiem(at int) (half, end int) {
-	if at = t.skipByte(at, ' '); t.has(at, narrowSpace) {
-		at += len(narrowSpace)
-	}
+	at = t.skipSpace(at)
 	switch t.at(at) | 0x20 {
 	case 'a':
 	case 'p':
@@ -145,7 +140,7 @@ func (t text) skipUpper(i int) int {
 // zone reads an offset or a zone's name, after at most one space. Without a space,
 // an offset counts only if attached is set.
 func (t text) zone(at int, attached bool) (zone Zone, end int) {
-	start := t.skipByte(at, ' ')
+	start := t.skipSpace(at)
 	if c := t.at(start); c == '+' || c == '-' {
 		// After a space, two digits alone could be any number.
 		if zone, end := t.offset(start); zone != NoZone && (start == at && attached || start > at && end-start > len("+01")) {

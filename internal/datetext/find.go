@@ -119,7 +119,7 @@ func (t text) aroundYear(year, start int) found {
 func (t text) isVersion(date found) bool {
 	before, after, next := t.at(date.start-1), t.at(date.end), t.at(date.end+1)
 	switch {
-	case isLetter(before), before == '.' && isDigit(t.at(date.start-2)):
+	case t.letterBefore(date.start), before == '.' && isDigit(t.at(date.start-2)):
 		return true
 	case after == '.' && isDigit(next), after == '-' && isLetter(next):
 		return true
@@ -145,7 +145,7 @@ func (t text) endingInYear(year, yearAt int) found {
 			start -= len("of ")
 		}
 		day, start := t.dayBefore(t.gapBefore(start))
-		if isLetter(t.at(start-1)) || gap == yearAt && end-start < len("09mar2024") {
+		if t.letterBefore(start) || gap == yearAt && end-start < len("09mar2024") {
 			return found{}
 		}
 		return found{Date(year, month, day), start, end}
@@ -220,7 +220,7 @@ func (t text) aroundNumber(start, end int) found {
 			return found{Date(year, t.value(start+4, start+6), t.value(start+6, end)), start, end}
 		}
 	}
-	if end-start > 2 || t.at(end) != ':' || t.at(start-1) != ' ' {
+	if end-start > 2 || t.at(end) != ':' || t.spacesBefore(start) == start {
 		return found{}
 	}
 	month, day, dateAt := t.monthAndDayBefore(start)
@@ -247,7 +247,7 @@ func (t text) monthAndDayBefore(end int) (month, day, start int) {
 		day, start = t.dayBefore(t.gapBefore(start))
 		return month, day, start
 	}
-	if t.at(start-1) != ' ' {
+	if t.spacesBefore(start) == start {
 		return 0, 0, 0
 	}
 	month, start = t.monthBefore(t.gapBefore(start))

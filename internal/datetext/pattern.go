@@ -113,7 +113,7 @@ func (p *Pattern) match(t text, at int) Stamp {
 
 // read takes one step at at, and returns where it ends or -1.
 func (r *reading) read(t text, at int, s step, alone bool) (end int) {
-	ok := true
+	var ok bool
 	switch s.directive {
 	case 0:
 		if s.literal == ' ' {

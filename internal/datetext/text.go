@@ -50,11 +50,52 @@ func (t text) skip(i int, oneOf ...string) int {
 	return i
 }
 
+// Word processors and locales put these between the parts of a date.
+const noBreakSpace, narrowSpace = "\u00a0", "\u202f"
+
+// skipSpace returns the end of the space of any kind at i, or i.
+func (t text) skipSpace(i int) int {
+	if t.at(i) < 0x80 {
+		return t.skipByte(i, ' ')
+	}
+	return t.skip(i, noBreakSpace, narrowSpace)
+}
+
 func (t text) skipSpaces(i int) int {
-	for t.at(i) == ' ' {
-		i++
+	for next := t.skipSpace(i); next > i; next = t.skipSpace(i) {
+		i = next
 	}
 	return i
+}
+
+// spacesBefore returns the start of the spaces that end at end.
+func (t text) spacesBefore(end int) int {
+	for {
+		switch c := t.at(end - 1); {
+		case c == ' ':
+			end--
+		case c < 0x80:
+			return end
+		case t.has(end-len(noBreakSpace), noBreakSpace):
+			end -= len(noBreakSpace)
+		case t.has(end-len(narrowSpace), narrowSpace):
+			end -= len(narrowSpace)
+		default:
+			return end
+		}
+	}
+}
+
+// letterBefore reports whether a word ends at i. The m that ends a terminal's colour
+// code is not one.
+func (t text) letterBefore(i int) bool {
+	if c := t.at(i - 1); c != 'm' {
+		return isLetter(c)
+	}
+	for i -= 2; isDigit(t.at(i)) || t.at(i) == ';'; {
+		i--
+	}
+	return !t.has(i-1, "\x1b[")
 }
 
 func (t text) skipDigits(i int) int {
@@ -148,7 +189,7 @@ func (t text) month(start, end int) int {
 
 // monthBefore reads the name of a month that ends at end.
 func (t text) monthBefore(end int) (month, start int) {
-	for start = end; isLetter(t.at(start - 1)); {
+	for start = end; t.letterBefore(start); {
 		start--
 	}
 	return t.month(start, end), start
@@ -172,10 +213,7 @@ func (t text) gapBefore(end int) int {
 	if c := t.at(end - 1); c == '/' || c == '-' {
 		return end - 1
 	}
-	for t.at(end-1) == ' ' {
-		end--
-	}
-	if t.at(end-1) == ',' {
+	if end = t.spacesBefore(end); t.at(end-1) == ',' {
 		end--
 	}
 	if t.at(end-1) == '.' {

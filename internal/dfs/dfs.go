@@ -123,11 +123,13 @@ func (s *shell) parse(a action, args []string) (operands []string, err error) {
 		if arg == "--" {
 			operands = append(operands, args[i+1:]...)
 			break
-		} else if slices.Contains(strings.Fields(a.switches), arg) {
+		}
+		switch {
+		case slices.Contains(strings.Fields(a.switches), arg):
 			s.given = append(s.given, arg)
-		} else if len(arg) > 1 && arg[0] == '-' {
+		case len(arg) > 1 && arg[0] == '-':
 			return nil, terminal.Usagef("unknown option %s; usage: dfs %s", arg, a.synopsis())
-		} else {
+		default:
 			operands = append(operands, arg)
 		}
 	}

@@ -100,7 +100,8 @@ func (s Selector) Value(raw []byte, buffer *[]byte) []byte {
 		return raw
 	}
 	open := bytes.IndexByte(raw, '"')
-	value := append((*buffer)[:0], raw[:open]...)
+	value := (*buffer)[:0]
+	value = append(value, raw[:open]...)
 	for i := open + 1; i < end-1; i++ {
 		if value = append(value, raw[i]); raw[i] == '"' {
 			i++

@@ -14,9 +14,10 @@ var folder = cases.Fold()
 // Append appends text to dst with Unicode's full case folding. Invalid UTF-8 stays
 // as it is.
 func Append(dst, text []byte) []byte {
-	if lowered := append(dst, text...); scan.LowerASCII(lowered[len(dst):]) {
-		return lowered
+	start := len(dst)
+	if dst = append(dst, text...); scan.LowerASCII(dst[start:]) {
+		return dst
 	}
-	folded, _, _ := transform.Append(folder, dst, text) // folding has no errors
+	folded, _, _ := transform.Append(folder, dst[:start], text) // folding has no errors
 	return folded
 }

@@ -175,7 +175,8 @@ func (p *piece) readMore(ctx context.Context, text []byte) ([]byte, error) {
 
 // fill reads up to a boundary. It leaves the block empty only at the end.
 func (p *piece) fill(ctx context.Context, block *Block) error {
-	text := append(block.Text, p.carry...)
+	text := block.Text
+	text = append(text, p.carry...)
 	maxLine := cmp.Or(p.split.Format.MaxLine, DefaultMaxLine)
 	// No terminator starts before searched.
 	for searched := 0; ; {

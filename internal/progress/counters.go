@@ -11,8 +11,12 @@ import (
 var (
 	// Read counts input as it is stored.
 	Read atomic.Int64
-	// PartsBegun and ToMerge grow as each part is begun, and Merged as it is written.
-	PartsBegun, ToMerge, Merged atomic.Int64
+	// ToMerge grows as each part is begun.
+	ToMerge atomic.Int64
+	// Merged grows as the parts are written.
+	Merged atomic.Int64
+	// PartsBegun is not in bytes, but in parts.
+	PartsBegun atomic.Int64
 )
 
 // A Reader counts what passes through it, for itself and in [Read].

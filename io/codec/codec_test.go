@@ -145,7 +145,7 @@ func Example() {
 	format := ForFile("part-r-00000.LZ4")
 	var file bytes.Buffer
 	w, _ := format.NewWriter(&file)
-	fmt.Fprintln(w, "Hadoop\t2")
+	_, _ = fmt.Fprintln(w, "Hadoop\t2")
 	_ = w.Close()
 
 	r, _ := format.NewReader(&file)

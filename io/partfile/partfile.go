@@ -23,7 +23,7 @@ import (
 	"github.com/beamtally/beamtally/transforms/tally"
 )
 
-// Stdout, as a Dir, prints the result. That needs a runner within this process.
+// Stdout is the Dir that prints the result. That needs a runner within this process.
 const Stdout = "-"
 
 // A Format is how a key and its count become a line.

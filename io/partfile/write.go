@@ -138,7 +138,7 @@ func (fn *writeFn) merge(ctx context.Context, runs tally.Runs, w io.Writer) (tal
 		}
 	}
 	var written atomic.Int64
-	render := func(records *engine.Records, out *engine.Output) error {
+	render := func(records *engine.Records, out *engine.Output) error { //nolint:unparam // a Renderer
 		written.Add(format.render(records, out))
 		return nil
 	}

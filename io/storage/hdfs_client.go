@@ -141,12 +141,12 @@ type idleConn struct {
 }
 
 func (c idleConn) Read(p []byte) (int, error) {
-	_ = c.Conn.SetDeadline(time.Now().Add(c.idle)) // on a closed connection, Read fails too
+	_ = c.SetDeadline(time.Now().Add(c.idle)) // on a closed connection, Read fails too
 	return c.Conn.Read(p)
 }
 
 func (c idleConn) Write(p []byte) (int, error) {
-	_ = c.Conn.SetDeadline(time.Now().Add(c.idle))
+	_ = c.SetDeadline(time.Now().Add(c.idle))
 	return c.Conn.Write(p)
 }
 

@@ -87,10 +87,10 @@ func (w *directWriter) Write(p []byte) (int, error) {
 		if w.filling, rest = append(w.filling, rest[:n]...), rest[n:]; len(w.filling) < directChunk {
 			break
 		}
-		if err := w.wait(); err != nil {
+		if err := <-w.written; err != nil {
+			w.written <- err
 			return 0, err
 		}
-		<-w.written
 		full := w.filling
 		w.filling, w.spare = w.spare[:0], full
 		go func() { w.written <- w.writeChunk(full) }()

@@ -84,8 +84,11 @@ func (r rules) noDateError(totals engine.Totals) error {
 		sought += fmt.Sprintf(", in field %d", r.Field)
 	}
 	message := fmt.Sprintf("no line has a date: looked for %s\nThe first line is %q. Describe its date with --date-format", sought, totals.Unmatched.Example)
+	if r.Field != 0 {
+		message += ", or check --field and --delimiter"
+	}
 	if totals.InvalidText.Count > 0 {
-		message += ", or its encoding with --encoding"
+		message += ", or name its encoding with --encoding"
 	}
 	return errors.New(message)
 }
