@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-
 	"github.com/beamtally/beamtally/internal/engine"
 	"github.com/beamtally/beamtally/io/partfile"
 	"github.com/beamtally/beamtally/io/storage"
@@ -23,7 +21,12 @@ import (
 type Files struct {
 	Input  textfile.Params
 	Output partfile.Params
+	// AlsoRead holds other files that the job was made from, which it must not replace.
+	AlsoRead []storage.Path
 }
+
+// ErrRejects marks an error that concerns the folder for lines without a date.
+var ErrRejects = errors.New("--rejects")
 
 // A Job is one count within a pipeline.
 type Job struct {
@@ -39,42 +42,57 @@ func (j *Job) Dir() storage.Path { return j.output.Dir() }
 
 // WordCount adds a job that writes each word with its count.
 func (p *Pipeline) WordCount(ctx context.Context, files Files, params words.Params) (*Job, error) {
+	if err := params.Validate(); err != nil {
+		return nil, err
+	}
 	files.Output.KeyName = cmp.Or(files.Output.KeyName, "word")
-	return p.add(ctx, "WordCount", files, params.Validate(), &params.Tally, func(s beam.Scope, splits beam.PCollection) beam.PCollection {
-		return words.CountRuns(s, splits, params)
-	})
+	job, err := p.open(ctx, files, &params.Tally)
+	if err != nil {
+		return nil, err
+	}
+	s := p.Scope().Scope("WordCount")
+	partfile.Write(s, words.CountRuns(s, textfile.Splits(s, job.Input), params), job.output)
+	return job, nil
 }
 
 // Dedup adds a job that writes each distinct line, and its count if counts is set.
 func (p *Pipeline) Dedup(ctx context.Context, files Files, params dedup.Params, counts bool) (*Job, error) {
+	if err := params.Validate(); err != nil {
+		return nil, err
+	}
 	files.Output.KeyName, files.Output.KeysOnly = cmp.Or(files.Output.KeyName, "line"), !counts
-	return p.add(ctx, "Dedup", files, params.Validate(), &params.Tally, func(s beam.Scope, splits beam.PCollection) beam.PCollection {
-		return dedup.DistinctRuns(s, splits, params)
-	})
+	job, err := p.open(ctx, files, &params.Tally)
+	if err != nil {
+		return nil, err
+	}
+	s := p.Scope().Scope("Dedup")
+	partfile.Write(s, dedup.DistinctRuns(s, textfile.Splits(s, job.Input), params), job.output)
+	return job, nil
 }
 
 // DateCount adds a job that writes each date with its number of lines. If rejectsDir
 // is set, the lines without a date are written there.
 func (p *Pipeline) DateCount(ctx context.Context, files Files, params dates.Params, rejectsDir string) (*Job, error) {
+	if err := params.Validate(); err != nil {
+		return nil, err
+	}
 	files.Output.KeyName, params.KeepRejects = cmp.Or(files.Output.KeyName, "date"), rejectsDir != ""
-	var rejects beam.PCollection
-	job, err := p.add(ctx, "DateCount", files, params.Validate(), &params.Tally, func(s beam.Scope, splits beam.PCollection) (counts beam.PCollection) {
-		counts, rejects = dates.CountRuns(s, splits, params)
-		return counts
-	})
-	if err != nil || !params.KeepRejects {
-		return job, err
-	}
-	if rejectsDir == partfile.Stdout {
-		return nil, errors.New("--rejects needs a folder")
-	}
-	out, err := p.claim(ctx, job.Input, partfile.Params{
-		Dir: rejectsDir, KeysOnly: true, Overwrite: files.Output.Overwrite, Storage: files.Output.Storage,
-	})
+	job, err := p.open(ctx, files, &params.Tally)
 	if err != nil {
-		return nil, fmt.Errorf("--rejects: %w", err)
+		return nil, err
 	}
-	partfile.Write(p.Scope().Scope("Rejects"), rejects, out)
+	s := p.Scope().Scope("DateCount")
+	counts, rejects := dates.CountRuns(s, textfile.Splits(s, job.Input), params)
+	partfile.Write(s, counts, job.output)
+	if !params.KeepRejects {
+		return job, nil
+	}
+	files.Output = partfile.Params{Dir: rejectsDir, KeysOnly: true, Overwrite: files.Output.Overwrite, Storage: files.Output.Storage}
+	out, err := p.claim(ctx, job.Input, files)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrRejects, err)
+	}
+	partfile.Write(s.Scope("Rejects"), rejects, out)
 	return job, nil
 }
 
@@ -85,14 +103,9 @@ const (
 	fileMemory = 300
 )
 
-// add lists and claims the files, completes means, and then lets count build the
-// transforms from splits to summed runs.
-func (p *Pipeline) add(ctx context.Context, name string, files Files, invalid error, means *tally.Params,
-	count func(beam.Scope, beam.PCollection) beam.PCollection,
-) (*Job, error) {
-	if invalid != nil {
-		return nil, invalid
-	}
+// open lists a job's input and claims its output. It fits means to those and to
+// the runner.
+func (p *Pipeline) open(ctx context.Context, files Files, means *tally.Params) (*Job, error) {
 	memory := cmp.Or(means.Memory, engine.DefaultMemory())
 	if !p.runner.Remote {
 		files.Input.SplitSize = cmp.Or(files.Input.SplitSize, math.MaxInt64)
@@ -108,7 +121,7 @@ func (p *Pipeline) add(ctx context.Context, name string, files Files, invalid er
 	if pipe := input.Pipe(); p.runner.Remote && pipe != "" {
 		return nil, fmt.Errorf("remote workers cannot read a pipe or standard input (%s)\nSave it to a file that they can reach: dfs -put - hdfs:///path", pipe)
 	}
-	out, err := p.claim(ctx, input, files.Output)
+	out, err := p.claim(ctx, input, files)
 	if err != nil {
 		return nil, err
 	}
@@ -119,8 +132,6 @@ func (p *Pipeline) add(ctx context.Context, name string, files Files, invalid er
 	if !p.runner.is("direct") {
 		means.Inline = cmp.Or(means.Inline, min(remoteInline, memory/8))
 	}
-	s := p.Scope().Scope(name)
-	partfile.Write(s, count(s, textfile.Splits(s, input)), out)
 	job := &Job{Input: input, output: out}
 	p.jobs = append(p.jobs, job)
 	return job, nil
@@ -162,7 +173,8 @@ func (p *Pipeline) checkReach(config storage.Config, name string) error {
 	return nil
 }
 
-func (p *Pipeline) claim(ctx context.Context, input *textfile.Input, params partfile.Params) (*partfile.Output, error) {
+func (p *Pipeline) claim(ctx context.Context, input *textfile.Input, files Files) (*partfile.Output, error) {
+	params := files.Output
 	if params.Dir != partfile.Stdout {
 		dir, err := params.Storage.Resolve(params.Dir)
 		if err = cmp.Or(err, p.checkReach(params.Storage, params.Dir)); err != nil {
@@ -175,7 +187,7 @@ func (p *Pipeline) claim(ctx context.Context, input *textfile.Input, params part
 		}
 	}
 	params.Unattended = p.runner.Async
-	out, err := partfile.Claim(ctx, params, input.Paths()...)
+	out, err := partfile.Claim(ctx, params, append(input.Paths(), files.AlsoRead...)...)
 	if err == nil {
 		p.outputs = append(p.outputs, out)
 	}

@@ -3,10 +3,12 @@ package main
 
 import (
 	"context"
+	"errors"
 	"os"
 
 	"github.com/beamtally/beamtally/internal/cli"
 	"github.com/beamtally/beamtally/internal/options"
+	"github.com/beamtally/beamtally/io/partfile"
 	"github.com/beamtally/beamtally/pipelines"
 	"github.com/beamtally/beamtally/transforms/dates"
 )
@@ -22,7 +24,13 @@ func main() {
 	var rejects string
 	os.Exit(cli.Command{
 		Name: "datecount", Examples: examples, Sample: cli.TutorialLines,
-		Keys: "date", Unmatched: "without a date",
+		Keys: "date",
+		Unmatched: func() string {
+			if params.By == dates.Hour || params.By == dates.Minute {
+				return "without a date and time"
+			}
+			return "without a date"
+		},
 		Flags: func(flags *options.Set) {
 			options.Text(flags, &params.By, "by", "PERIOD: minute, hour, day, week, month or year (day)")
 			options.Text(flags, &params.Format, "date-format", "FMT: a strptime pattern, such as %d/%m/%y or %s")
@@ -32,7 +40,12 @@ func main() {
 			options.Text(flags, &params.InputZone, "input-tz", "ZONE: of times without an offset, for --tz (UTC)")
 			flags.Switch(&params.Fill, "fill", "add the empty periods between the first and the last")
 			options.Count(flags, &params.Top, "top", "N: keep the N busiest periods, highest first")
-			options.Text(flags, &rejects, "rejects", "DIR: write the lines without a date here")
+			flags.Parsed("rejects", "DIR: write the lines without a date here", func(dir string) error {
+				if rejects = dir; dir == "" || dir == partfile.Stdout {
+					return errors.New("it must be a folder")
+				}
+				return nil
+			})
 		},
 		Params: &params,
 		Add: func(ctx context.Context, p *pipelines.Pipeline, settings cli.Settings) (*pipelines.Job, error) {

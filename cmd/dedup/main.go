@@ -22,7 +22,7 @@ func main() {
 	var counts bool
 	os.Exit(cli.Command{
 		Name: "dedup", Examples: examples, Sample: cli.TutorialLines,
-		Keys: "distinct line", Unmatched: "kept without that field",
+		Keys: "distinct line", Unmatched: func() string { return "without that field" },
 		Flags: func(flags *options.Set) {
 			cli.FieldFlags(flags, &params.Field, &params.Delimiter, "compare only")
 			flags.Switch(&params.IgnoreCase, "ignore-case", "take Line and line as the same, and keep the first")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/beamtally/beamtally/internal/cli"
 	"github.com/beamtally/beamtally/internal/options"
+	"github.com/beamtally/beamtally/io/storage"
 	"github.com/beamtally/beamtally/io/textfile"
 	"github.com/beamtally/beamtally/pipelines"
 	"github.com/beamtally/beamtally/transforms/words"
@@ -34,8 +35,10 @@ func main() {
 		},
 		Params: &params,
 		Add: func(ctx context.Context, p *pipelines.Pipeline, settings cli.Settings) (_ *pipelines.Job, err error) {
-			if params.StopWords, err = readStopWords(ctx, stopWords, settings.Files.Input); err != nil {
-				return nil, fmt.Errorf("--stop-words: %w", err)
+			if stopWords != "" {
+				if params.StopWords, settings.Files.AlsoRead, err = readStopWords(ctx, stopWords); err != nil {
+					return nil, fmt.Errorf("--stop-words: %w", err)
+				}
 			}
 			params.Tally, params.ReplaceInvalid = settings.Tally, settings.HadoopCompat
 			return p.WordCount(ctx, settings.Files, params)
@@ -43,14 +46,12 @@ func main() {
 	}.Main())
 }
 
-func readStopWords(ctx context.Context, file string, like textfile.Params) ([]string, error) {
+func readStopWords(ctx context.Context, file string) (lines []string, paths []storage.Path, err error) {
 	const limit = 4 << 20 // every worker goroutine holds them
-	if file == "" {
-		return nil, nil
-	}
-	input, err := textfile.List(ctx, textfile.Params{Paths: []string{file}, MaxLine: limit, Storage: like.Storage.Local()})
+	input, err := textfile.List(ctx, textfile.Params{Paths: []string{file}, MaxLine: limit})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return input.ReadLines(ctx, limit)
+	lines, err = input.ReadLines(ctx, limit)
+	return lines, input.Paths(), err
 }

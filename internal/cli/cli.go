@@ -29,9 +29,10 @@ type Command struct {
 	Examples string
 	// Sample is counted when there is no input at all.
 	Sample string
-	// Keys is what the summary calls the keys, and Unmatched what it says of lines
-	// that lack what was looked for.
-	Keys, Unmatched string
+	// Keys is what the summary calls the keys.
+	Keys string
+	// Unmatched returns what it says of lines that lack what was looked for.
+	Unmatched func() string
 	// Flags declares the job's own options.
 	Flags func(*options.Set)
 	// Params is what they fill in.
@@ -121,7 +122,12 @@ func limitMemory(budget int64) int64 {
 	const untilGrown, afterwards = 6400, 100
 	debug.SetGCPercent(untilGrown)
 	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, afterwards)
-	return max(budget-overhead, 0) // the default is for each worker to find out
+	left := max(budget-overhead, 0) // the default is for each worker to find out
+	// Each processor has caches of its own, also one that the budget leaves idle.
+	if busy := (engine.Config{Memory: left}).Workers() + 1; busy < runtime.GOMAXPROCS(0) {
+		runtime.GOMAXPROCS(busy)
+	}
+	return left
 }
 
 // explain adds the fix to errors whose fix is an option.
@@ -136,7 +142,10 @@ func (i *invocation) explain(err error) error {
 		return err
 	}
 	fix := "Name a new folder, or add --overwrite to replace an earlier job's result."
-	if i.outputIsPositional {
+	if errors.Is(err, partfile.ErrIsFile) {
+		fix = "Name a new folder."
+	}
+	if i.outputIsPositional && !errors.Is(err, pipelines.ErrRejects) {
 		fix += "\nIf the last path is an input too, name the output with --output=DIR, or print it with --output=-."
 	}
 	return fmt.Errorf("%w\n%s", err, fix)

@@ -4,21 +4,16 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/beamtally/beamtally/internal/engine"
 	"github.com/beamtally/beamtally/internal/hadoopconf"
 	"github.com/beamtally/beamtally/internal/options"
 	"github.com/beamtally/beamtally/internal/terminal"
 	"github.com/beamtally/beamtally/io/codec"
-	"github.com/beamtally/beamtally/io/partfile"
-	"github.com/beamtally/beamtally/io/storage"
 )
-
-const minMemory = 64 << 20
 
 // invocation is one run of a command.
 type invocation struct {
@@ -73,7 +68,7 @@ func (i *invocation) declareRare(flags *options.Set) {
 		return err
 	})
 	options.Text(flags, &out.Prefix, "part-prefix", "NAME: start the parts' names with this (part-r)")
-	flags.Size(&i.Tally.Memory, minMemory, "memory", "SIZE: for each process, from 64MiB (a quarter of all)")
+	flags.Size(&i.Tally.Memory, engine.MinMemory, "memory", "SIZE: for each process, from 64MiB (a quarter of all)")
 	options.Text(flags, &out.Scratch, "scratch", "DIR: for what exceeds --memory (inside the output)")
 	flags.Size(&in.MaxLine, 1, "max-line", "SIZE: longest line or word, up to 1GiB (256MiB)")
 	flags.Switch(&i.HadoopCompat, "hadoop-compat", "write Hadoop's bytes, even where that damages data")
@@ -130,68 +125,6 @@ func (i *invocation) information() string {
 	return ""
 }
 
-// settle completes the settings from the paths and from Hadoop's configuration.
-func (i *invocation) settle() error {
-	if err := i.assignPaths(); err != nil {
-		return err
-	}
-	conf, err := i.hadoop.Load()
-	if err != nil {
-		return err
-	}
-	in, out := &i.Files.Input, &i.Files.Output
-	if in.Storage, err = storage.FromProperties(conf); err != nil {
-		return err
-	}
-	if err := i.applyProperties(conf); err != nil {
-		return terminal.Usage(err)
-	}
-	out.Storage, in.Raw = in.Storage, i.HadoopCompat
-	if err := errors.Join(in.Validate(), out.Validate(), i.Params.Validate()); err != nil {
-		return terminal.Usage(err)
-	}
-	if i.countedSample {
-		return i.pipeSample()
-	}
-	return nil
-}
-
-func (i *invocation) assignPaths() error {
-	in, out, paths := &i.Files.Input, &i.Files.Output, i.paths
-	// One path alone is an input, but after --input the last one is the output.
-	if i.outputIsPositional = out.Dir == "" && len(paths) > 0 && len(paths)+len(in.Paths) > 1; i.outputIsPositional {
-		out.Dir, paths = paths[len(paths)-1], paths[:len(paths)-1]
-	}
-	if in.Paths = append(in.Paths, paths...); len(in.Paths) == 0 {
-		if i.countedSample = !stdinHasData(); i.countedSample && out.Dir != "" {
-			return terminal.Usagef("there is no input: name a file, or pipe text in")
-		}
-		in.Paths = []string{string(storage.Stdin)}
-	}
-	if out.Dir == "" && !i.outputIsPositional {
-		out.Dir = partfile.Stdout
-	}
-	return nil
-}
-
-// stdinHasData tells a pipe, socket or file from a terminal and from /dev/null.
-func stdinHasData() bool {
-	stat, err := os.Stdin.Stat()
-	return err == nil && stat.Mode()&fs.ModeCharDevice == 0
-}
-
-// pipeSample puts the sample on standard input, so it takes the way of any text.
-func (i *invocation) pipeSample() error {
-	r, w, err := os.Pipe()
-	if err != nil {
-		return err
-	}
-	os.Stdin = r
-	_, err = w.WriteString(i.Sample)
-	terminal.Say(i.Name, "no input given, so this is the result for a built-in sample; see --help")
-	return errors.Join(err, w.Close())
-}
-
 // FieldFlags declares the options that pick a field.
 func FieldFlags(flags *options.Set, field *int, delimiter *string, use string) {
 	options.Count(flags, field, "field", "N: "+use+" field N, counted from 1")
@@ -202,6 +135,3 @@ func FieldFlags(flags *options.Set, field *int, delimiter *string, use string) {
 		return nil
 	})
 }
-
-// TutorialLines is the input of Hadoop's deduplication tutorial.
-const TutorialLines = "2012-3-1 A\n2012-3-2 b\n2012-3-3 C\n2012-3-4 D\n2012-3-5 A\n2012-3-6 b\n2012-3-7 C\n2012-3-3 C\n"

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/beamtally/beamtally/internal/lines"
 	"github.com/beamtally/beamtally/internal/progress"
 	"github.com/beamtally/beamtally/internal/terminal"
 	"github.com/beamtally/beamtally/io/storage"
@@ -36,22 +37,23 @@ func (i *invocation) warnOfRepeats(repeated []storage.Path) {
 
 func (i *invocation) summarize(job *pipelines.Job) error {
 	totals := job.Totals
-	if file := totals.InvalidText.Example; file != "" && i.Files.Input.Encoding == "" {
+	encoding, _ := lines.ParseEncoding(i.Files.Input.Encoding) // which has been validated
+	if file := totals.InvalidText.Example; file != "" && encoding == "" {
 		i.warn(fmt.Sprintf("%s has text that is not valid Unicode\nInvalid UTF-8 is kept byte for byte. If the file is in another encoding, name that with --encoding.", file))
 	} else if file != "" {
 		i.warn(fmt.Sprintf("%s has bytes that are not %s, which became U+FFFD\nCheck --encoding.", file, i.Files.Input.Encoding))
 	}
-	lines := plural(totals.Lines, "line")
+	read := plural(totals.Lines, "line")
 	if unmatched := totals.Unmatched; unmatched.Count > 0 {
-		lines += fmt.Sprintf(" (%s %s)", humanize.Comma(unmatched.Count), i.Unmatched)
-		i.warn(fmt.Sprintf("%s %s, such as %q", plural(unmatched.Count, "line"), i.Unmatched, unmatched.Example))
+		read += fmt.Sprintf(" (%s %s)", humanize.Comma(unmatched.Count), i.Unmatched())
+		i.warn(fmt.Sprintf("%s %s, such as %q", plural(unmatched.Count, "line"), i.Unmatched(), unmatched.Example))
 	}
 	keys := plural(totals.Distinct, i.Keys)
 	if totals.Written != totals.Distinct {
 		keys += fmt.Sprintf(" (%s written)", humanize.Comma(totals.Written))
 	}
 	i.inform(strings.Join([]string{
-		plural(int64(job.Input.Len()), "file"), humanize.Bytes(uint64(totals.Bytes)), lines, keys,
+		plural(int64(job.Input.Len()), "file"), humanize.Bytes(uint64(totals.Bytes)), read, keys,
 		fmt.Sprintf("%.2f s", time.Since(i.start).Seconds()),
 	}, ", "))
 	if !i.counters {

@@ -28,7 +28,10 @@ var zoneNames = []zoneName{
 	{"MSK", 3 * 60}, {"SAST", 2 * 60}, {"HKT", 8 * 60}, {"SGT", 8 * 60}, {"JST", 9 * 60}, {"KST", 9 * 60},
 	{"AWST", 8 * 60}, {"ACST", 9*60 + 30}, {"ACDT", 10*60 + 30}, {"AEST", 10 * 60}, {"AEDT", 11 * 60},
 	{"NZST", 12 * 60}, {"NZDT", 13 * 60},
-	{"CST", ambiguous}, {"IST", ambiguous}, {"BST", ambiguous}, {"AST", ambiguous},
+	{"BRT", -3 * 60}, {"ART", -3 * 60}, {"ADT", -3 * 60}, {"COT", -5 * 60}, {"PET", -5 * 60}, {"NST", -210}, {"NDT", -150},
+	{"WAT", 60}, {"CAT", 2 * 60}, {"EAT", 3 * 60}, {"TRT", 3 * 60}, {"IDT", 3 * 60}, {"PKT", 5 * 60}, {"NPT", 5*60 + 45},
+	{"ICT", 7 * 60}, {"WIB", 7 * 60}, {"WITA", 8 * 60}, {"MYT", 8 * 60}, {"PHT", 8 * 60}, {"WIT", 9 * 60},
+	{"GST", ambiguous}, {"SST", ambiguous}, {"CST", ambiguous}, {"IST", ambiguous}, {"BST", ambiguous}, {"AST", ambiguous},
 }
 
 // Name returns the abbreviation that was written, or "".
@@ -142,8 +145,10 @@ func (t text) skipUpper(i int) int {
 func (t text) zone(at int, attached bool) (zone Zone, end int) {
 	start := t.skipSpace(at)
 	if c := t.at(start); c == '+' || c == '-' {
-		// After a space, two digits alone could be any number.
-		if zone, end := t.offset(start); zone != NoZone && (start == at && attached || start > at && end-start > len("+01")) {
+		// After a space, something like -12 could be any number.
+		zone, end := t.offset(start)
+		unmistakable := end-start > len("+01") || end-start == len("+01") && (c == '+' || t[start+1] == '0')
+		if zone != NoZone && (start == at && attached || start > at && unmistakable) {
 			return zone, end
 		}
 		return NoZone, at

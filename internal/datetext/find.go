@@ -126,11 +126,17 @@ func (t text) isVersion(date found) bool {
 	case isLetter(after):
 		return after != 'T' || !isDigit(next)
 	}
+	// Packages are named like tool-2024.2.2.tar.gz, and logs like app-2024.02.02.log.
+	padded := date.end-date.start == len("2024.02.02")
+	if !padded && (before == '@' || before == '-' && isLetter(t.at(date.start-2)) || after == '.' && isLetter(next)) {
+		return true
+	}
 	label := date.start
 	for c := before; c == ' ' || c == ':' || c == '=' || c == '"'; c = t.at(label - 1) {
 		label--
 	}
-	return t.hasFold(label-len("version"), "version")
+	isLabel := func(word string) bool { return t.hasFold(label-len(word), word) && !isLetter(t.at(label-len(word)-1)) }
+	return t.has(date.start-2, "==") || t.hasFold(label-len("version"), "version") || isLabel("ver") || isLabel("v")
 }
 
 // endingInYear reads a day and a month, in either order, before the year at yearAt.
@@ -262,7 +268,7 @@ func (t text) monthAndDayBefore(end int) (month, day, start int) {
 func (t text) trailingYear(at int) (year, end int) {
 	const first, last, longestZone = 1900, 2199, 5
 	start := t.skipSpaces(at)
-	if name := t.skipUpper(start); name-start <= longestZone && t.at(name) == ' ' {
+	if name := t.skipLetters(start); name-start <= longestZone && t.at(name-1) == 'T' && t.at(name) == ' ' {
 		start = t.skipSpaces(name)
 	}
 	year, end = t.year(start), start+4

@@ -9,7 +9,13 @@ import (
 
 // A Pattern is a strptime pattern that can be matched within a line. It never
 // starts or ends in the middle of a number.
-type Pattern struct{ steps []step }
+type Pattern struct {
+	steps   []step
+	hasTime bool
+}
+
+// HasTime reports whether the pattern gives a time of day.
+func (p *Pattern) HasTime() bool { return p.hasTime }
 
 // step is a directive, or else one literal byte.
 type step struct {
@@ -68,7 +74,7 @@ func Compile(pattern string) (*Pattern, error) {
 	case has("I") && !has("p"):
 		return nil, errors.New("%I needs %p")
 	}
-	return &Pattern{steps}, nil
+	return &Pattern{steps, has("HIs")}, nil
 }
 
 func (p *Pattern) find(t text, limit int, clock bool) Stamp {
@@ -107,6 +113,12 @@ func (p *Pattern) match(t text, at int) Stamp {
 	}
 	if isDigit(t.at(at-1)) && isDigit(t.at(at)) {
 		return 0
+	}
+	if r.hasTime && r.zone == NoZone { // an offset counts even if the pattern stops short of it
+		for t.at(at) == ':' && isDigit(t.at(at+1)) {
+			at = t.skipDigits(at + 1)
+		}
+		r.zone, _ = t.zone(t.skipFraction(at), true)
 	}
 	return r.stamp()
 }

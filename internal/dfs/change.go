@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"time"
 
 	"github.com/beamtally/beamtally/internal/terminal"
@@ -39,6 +40,11 @@ func checkNewFolder(ctx context.Context, dir place) error {
 }
 
 func (s *shell) remove(ctx context.Context, patterns []string) error {
+	for _, pattern := range patterns {
+		if last := path.Base(pattern); last == "." || last == ".." {
+			return fmt.Errorf("%q is not removed; name the folder itself", pattern)
+		}
+	}
 	return s.each(ctx, patterns, func(e entry) error {
 		switch {
 		case e.Path == e.Path.Dir():

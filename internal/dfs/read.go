@@ -15,6 +15,24 @@ import (
 
 const bufferSize = 256 << 10
 
+// open makes even a pipe, which can block for ever, give way when ctx ends.
+func (e entry) open(ctx context.Context) (io.ReadCloser, error) {
+	if e.Kind != storage.Pipe {
+		return e.files.Open(ctx, e.Info, 0, e.Length())
+	}
+	r, w := io.Pipe()
+	context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })
+	go func() {
+		pipe, err := e.files.Open(ctx, e.Info, 0, storage.ToEnd)
+		if err == nil {
+			defer pipe.Close()
+			_, err = io.CopyBuffer(w, pipe, make([]byte, bufferSize))
+		}
+		w.CloseWithError(err)
+	}()
+	return r, nil
+}
+
 // writeTo copies a file's content to w, decompressed if unpack is set.
 func (e entry) writeTo(ctx context.Context, w io.Writer, unpack bool) (err error) {
 	switch {
@@ -23,7 +41,7 @@ func (e entry) writeTo(ctx context.Context, w io.Writer, unpack bool) (err error
 	case e.Unsupported != "":
 		return fmt.Errorf("cannot read %s: %s", e.Path, e.Unsupported)
 	}
-	stored, err := e.files.Open(ctx, e.Info, 0, e.Length())
+	stored, err := e.open(ctx)
 	if err != nil {
 		return err
 	}
@@ -92,9 +110,11 @@ func (s *shell) getMerge(ctx context.Context, operands []string) error {
 	if _, err := storage.MkdirAll(ctx, target.files, target.path.Dir()); err != nil {
 		return err
 	}
-	size := totalSize(files)
-	defer showProgress(size)()
-	return s.write(ctx, target, size, func(w io.Writer) error {
+	if slices.ContainsFunc(files, func(e entry) bool { return e.Path.Contains(target.path) }) {
+		return fmt.Errorf("cannot merge %s into itself", target.path)
+	}
+	defer showProgress(totalSize(files))()
+	return s.write(ctx, target, optionsFor(files...), func(w io.Writer) error {
 		for _, file := range files {
 			err := file.writeTo(ctx, w, false)
 			if err == nil && s.has("-nl") {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"slices"
 	"syscall"
 	"time"
 
@@ -123,11 +122,11 @@ func (s *shell) checkFree(ctx context.Context, target place) error {
 	return nil
 }
 
-func (s *shell) write(ctx context.Context, target place, size int64, fill func(io.Writer) error) error {
+func (s *shell) write(ctx context.Context, target place, options storage.WriteOptions, fill func(io.Writer) error) error {
 	if err := s.checkFree(ctx, target); err != nil {
 		return err
 	}
-	return target.files.Write(ctx, target.path, storage.WriteOptions{SizeHint: size}, func(w io.Writer) error {
+	return target.files.Write(ctx, target.path, options, func(w io.Writer) error {
 		if err := fill(w); err != nil {
 			return err
 		}
@@ -160,8 +159,8 @@ func expandFolders(ctx context.Context, steps []step, ancestors []storage.Path) 
 			files = append(files, st)
 			continue
 		}
-		if st.source.Link && slices.ContainsFunc(ancestors, st.source.Path.Contains) {
-			return nil, fmt.Errorf("%s is a link to a folder that holds it, so copying would never end", st.source.Path)
+		if err := st.source.CheckLoop(ancestors); err != nil {
+			return nil, err
 		}
 		children, err := st.source.children(ctx)
 		if err != nil {
@@ -177,6 +176,9 @@ func expandFolders(ctx context.Context, steps []step, ancestors []storage.Path) 
 			if child.Path != st.source.Path.Join(name) || name == "." || name == ".." {
 				return nil, fmt.Errorf("%s is not a name that a file can have", child.Path)
 			}
+			if child.Kind == storage.Pipe {
+				return nil, fmt.Errorf("%s is not a file or folder", child.Path)
+			}
 			inner[i] = step{child, st.target.join(name)}
 		}
 		if inner, err = expandFolders(ctx, inner, append(ancestors, st.source.Path)); err != nil {
@@ -190,7 +192,7 @@ func expandFolders(ctx context.Context, steps []step, ancestors []storage.Path) 
 func (s *shell) copyFile(ctx context.Context, st step) error {
 	fill := func(w io.Writer) error { return st.source.writeTo(ctx, w, false) }
 	if st.source.Kind != storage.Pipe || !st.target.path.RepeatsWrites() {
-		return s.write(ctx, st.target, st.source.Size, fill)
+		return s.write(ctx, st.target, optionsFor(st.source), fill)
 	}
 	if err := s.checkFree(ctx, st.target); err != nil {
 		return err
@@ -203,7 +205,7 @@ func (s *shell) copyFile(ctx context.Context, st step) error {
 	if err := fill(spool); err != nil {
 		return err
 	}
-	return s.write(ctx, st.target, spool.Size(), spool.Replay)
+	return s.write(ctx, st.target, storage.WriteOptions{SizeHint: spool.Size()}, spool.Replay)
 }
 
 func (s *shell) moveAll(ctx context.Context, steps []step) error {
@@ -229,6 +231,17 @@ func (s *shell) moveAll(ctx context.Context, steps []step) error {
 		}
 	}
 	return nil
+}
+
+// optionsFor says how to write a file with the content of sources.
+func optionsFor(sources ...entry) storage.WriteOptions {
+	const others = 0o077
+	options := storage.WriteOptions{SizeHint: totalSize(sources)}
+	for _, source := range sources {
+		// Objects and pipes have no permissions of their own.
+		options.Private = options.Private || source.Kind == storage.File && source.Path.HasFolders() && source.Mode&others == 0
+	}
+	return options
 }
 
 func totalSize(files []entry) (size int64) {

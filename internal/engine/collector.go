@@ -187,32 +187,46 @@ func (c *Collector) takeSpills(limit int) (chosen []spill) {
 	if held < 2*limit {
 		n = max(n*3/4, 2)
 	}
+	largest := make([]Run, n)
+	for i, file := range c.spills[:n] {
+		largest[i] = slices.MaxFunc(file, func(a, b partRun) int { return cmp.Compare(a.LargestBlock, b.LargestBlock) }).Run
+		largest[i].Decoded = max(largest[i].Decoded, minReadSize)
+	}
+	n = c.config.halved().fanIn(largest) // the tables are still there
 	chosen, c.spills = c.spills[:n], slices.Clone(c.spills[n:])
 	return chosen
 }
 
-func (c *Collector) mergeSpills(files []spill) (merged spill, err error) {
-	byPart, size := make([][]Run, c.config.Parts), int64(0)
-	for _, file := range files {
-		size += file.size()
-		for _, run := range file {
-			byPart[run.part] = append(byPart[run.part], run.Run)
-		}
+// mergeSpills goes through the parts in order, so each file is opened only once.
+func (c *Collector) mergeSpills(spills []spill) (merged spill, err error) {
+	files, err := c.config.Storage.FileSystem(c.config.Scratch)
+	if err != nil {
+		return nil, err
 	}
-	passes := scratchFiles{config: c.config.halved()} // the tables are still there
-	defer passes.removeAll(c.ctx)
+	var size int64
+	for _, file := range spills {
+		size += file.size()
+	}
 	err = writeScratch(c.ctx, c.config, size, func(path storage.Path, w io.Writer) error {
+		byPart := make([][]Run, c.config.Parts)
+		for _, file := range spills {
+			stream, err := files.Open(c.ctx, storage.Info{Path: file[0].File}, 0, file.size())
+			if err != nil {
+				return err
+			}
+			defer stream.Close()
+			for _, run := range file {
+				run.stream = stream
+				byPart[run.part] = append(byPart[run.part], run.Run)
+			}
+		}
 		merged = nil
 		var offset int64
 		for part, runs := range byPart {
 			if len(runs) == 0 {
 				continue
 			}
-			runs, err := passes.narrow(c.ctx, runs)
-			if err != nil {
-				return err
-			}
-			run, err := mergeToRun(c.ctx, passes.config, runs, writeTo(w))
+			run, err := mergeToRun(c.ctx, c.config.halved(), runs, writeTo(w))
 			if err != nil {
 				return err
 			}

@@ -27,8 +27,8 @@ type Config struct {
 	Goroutines int
 }
 
-// minMemory is the least that DefaultMemory returns.
-const minMemory = 64 << 20
+// MinMemory is the least budget that a whole process can keep to.
+const MinMemory = 64 << 20
 
 // MaxParts keeps the list of a table's runs small beside the table.
 const MaxParts = 20000
@@ -49,7 +49,7 @@ var DefaultMemory = sync.OnceValue(func() int64 {
 	if limit, err := memlimit.FromCgroup(); err == nil {
 		total = min(total, limit)
 	}
-	return max(int64(total/4), minMemory)
+	return max(int64(total/4), MinMemory)
 })
 
 func (c Config) memory() int64 {

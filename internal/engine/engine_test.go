@@ -217,7 +217,7 @@ func TestPassesLeaveNoFiles(t *testing.T) {
 	runs := spilled(t)
 	totals, err := runs.Merge(t.Context(), Merge{NewRenderer: func() Renderer { return skipAll }})
 	left, _ := os.ReadDir(string(runs.Config.Scratch))
-	if fanIn := (&scratchFiles{config: runs.Config}).fanIn(runs.List); fanIn*fanIn > len(runs.List) {
+	if fanIn := runs.Config.fanIn(runs.List); fanIn*fanIn > len(runs.List) {
 		t.Fatalf("%d runs need no more than two passes of %d", len(runs.List), fanIn)
 	}
 	if err != nil || totals.Distinct != 100_000 || len(left) != len(runs.List) {

@@ -72,15 +72,14 @@ func mergeRuns(ctx context.Context, config Config, runs []Run, view View, merge 
 	if merge.Serial {
 		workers = 1
 	}
-	// Half the memory is for reading, and half for the ranges under way, each of
-	// which holds its blocks and its output.
+	// A third of the memory is for reading, a third for the ranges under way, each
+	// with its blocks and its output, and a third for what is not yet collected.
 	underWay := int64(workers + 2)
-	readSize := min(max(memory/2/readsHeld/int64(len(runs)+1), minReadSize), maxReadSize)
-	rangeSize := max(min(size/8/underWay, memory/2/underWay/2, maxRangeSize), minRangeSize)
+	readSize := min(max(memory/3/readsHeld/int64(len(runs)+1), minReadSize), maxReadSize)
+	rangeSize := max(min(size/8/underWay, memory/3/underWay/2, maxRangeSize), minRangeSize)
 	queued := int(rangeSize/chunkSize) + 1
-	if !anyInFile(runs) {
-		rangeSize = max(rangeSize, int64(len(runs))*blockSize)
-	}
+	// Each range looks into a block of every run, which must not be most of its work.
+	rangeSize = max(rangeSize, int64(len(runs))*blockSize)
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -193,13 +192,4 @@ func decodedSize(runs []Run) (size int64) {
 		size += run.Decoded
 	}
 	return size
-}
-
-func anyInFile(runs []Run) bool {
-	for _, run := range runs {
-		if run.File != "" {
-			return true
-		}
-	}
-	return false
 }

@@ -113,7 +113,9 @@ func (c *cutter) open(ctx context.Context, config storage.Config, runs []Run, re
 	for _, run := range runs {
 		reader := &blockReader{run: run, unread: run.Data, readSize: readSize}
 		c.readers = append(c.readers, reader)
-		if run.File != "" {
+		if run.stream != nil {
+			reader.source, reader.inSource = io.NopCloser(run.stream), run.Size
+		} else if run.File != "" {
 			files, err := config.FileSystem(run.File)
 			if err != nil {
 				return err

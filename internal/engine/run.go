@@ -3,6 +3,7 @@ package engine
 import (
 	"encoding/binary"
 	"errors"
+	"io"
 	"math/bits"
 	"slices"
 	"unsafe"
@@ -24,6 +25,8 @@ type Run struct {
 
 	File   storage.Path
 	Offset int64
+	// stream, if set, is File already open at Offset.
+	stream io.Reader
 
 	Payloads bool
 	Size     int64
@@ -36,7 +39,7 @@ type Run struct {
 const (
 	blockHeader = 8
 	// blockSize, in decoded bytes, is the grain at which a merge is shared out.
-	blockSize = 16 << 10
+	blockSize = 8 << 10
 	// recordOverhead stands for a count and a line end in a decoded size.
 	recordOverhead = 8
 )

@@ -51,7 +51,7 @@ func (s *scratchFiles) narrow(ctx context.Context, runs []Run) ([]Run, error) {
 	pending := slices.DeleteFunc(slices.Clone(runs), func(run Run) bool { return !inFile(run) })
 	for {
 		slices.SortFunc(pending, func(a, b Run) int { return cmp.Compare(a.Size, b.Size) })
-		n := s.fanIn(pending)
+		n := s.config.fanIn(pending)
 		if n == len(pending) {
 			return append(slices.DeleteFunc(slices.Clone(runs), inFile), pending...), nil
 		}
@@ -77,8 +77,8 @@ func (s *scratchFiles) narrow(ctx context.Context, runs []Run) ([]Run, error) {
 }
 
 // fanIn returns how many of the first runs can be read together.
-func (s *scratchFiles) fanIn(runs []Run) int {
-	left := s.config.memory() / mergeShare
+func (c Config) fanIn(runs []Run) int {
+	left := c.memory() / mergeShare
 	for n, run := range runs {
 		left -= readsHeld * min(int64(max(run.LargestBlock, minReadSize)), run.Decoded)
 		if n >= 2 && left < 0 || n == maxFanIn {

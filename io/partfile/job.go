@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -72,19 +73,40 @@ func (j job) checkClaim(ctx context.Context) error {
 	return err
 }
 
-var hadoopPart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(part|.+-[mr])-\d{5,}$`) })
+var (
+	partName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(.+)-\d{5}$`) })
+	// leftoverName matches what we and Hadoop put in _temporary.
+	leftoverName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(claim|\.?[A-Z2-7]{26}.*|\d+|_attempt_.+)$`)
+	})
+)
 
-// isResult reports whether a job, ours or Hadoop's, would have written entry.
-func (j job) isResult(entry storage.Info) bool {
+// prefixOf returns what a part's name starts with, or "" if entry is no part and no
+// checksum of one. For _SUCCESS it is that name.
+func prefixOf(entry storage.Info) string {
 	name := entry.Path.Base()
 	if checked, ok := strings.CutSuffix(name, ".crc"); ok && strings.HasPrefix(name, ".") {
 		name = strings.TrimPrefix(checked, ".")
 	}
-	name = strings.TrimSuffix(name, codec.ForFile(name).Suffix())
-	if number, ok := strings.CutPrefix(name, j.Params.Prefix+"-"); ok && j.Params.Prefix != "part" {
-		name = "part-" + number
+	match := partName().FindStringSubmatch(strings.TrimSuffix(name, codec.ForFile(name).Suffix()))
+	switch {
+	case entry.Kind != storage.File:
+	case name == successName:
+		return name
+	case match != nil:
+		return match[1]
 	}
-	return entry.Kind == storage.File && (name == successName || hadoopPart().MatchString(name))
+	return ""
+}
+
+// isUsual reports whether entry has a name that this job, or a default one, writes.
+func (j job) isUsual(entry storage.Info) bool {
+	return slices.Contains([]string{successName, j.Params.Prefix, "part", "part-r", "part-m"}, prefixOf(entry))
+}
+
+// isResult also allows for a Hadoop job with a base name of its own.
+func (j job) isResult(entry storage.Info) bool {
+	return j.isUsual(entry) || strings.HasSuffix(prefixOf(entry), "-r") || strings.HasSuffix(prefixOf(entry), "-m")
 }
 
 // list returns what dir holds, which is nothing if it is missing.

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"syscall"
 
 	"github.com/beamtally/beamtally/internal/wire"
 	"github.com/beamtally/beamtally/io/storage"
@@ -16,6 +17,9 @@ import (
 
 // ErrExists means that the output is there already, and may not be replaced.
 var ErrExists = errors.New("already exists")
+
+// ErrIsFile comes with [ErrExists] where Overwrite would not help.
+var ErrIsFile = errors.New("is a file, which is never replaced")
 
 // ErrNotCommitted means that a job ended without publishing its result, as a
 // cancelled one does without any error from its runner.
@@ -93,7 +97,7 @@ func (j job) checkExisting(ctx context.Context, inputs []storage.Path) error {
 	case err != nil:
 		return err
 	case info.Kind != storage.Folder:
-		return fmt.Errorf("%w, and is a file, which is never replaced", j.exists())
+		return fmt.Errorf("%w, and %w", j.exists(), ErrIsFile)
 	case !j.Params.Overwrite:
 		return j.exists()
 	}
@@ -101,10 +105,10 @@ func (j job) checkExisting(ctx context.Context, inputs []storage.Path) error {
 	if err != nil {
 		return err
 	}
-	for _, entry := range entries {
-		if !j.isResult(entry) && (entry.Path != j.temporary() || entry.Link) {
-			return fmt.Errorf("output %s holds %q, which no job wrote, so it is not overwritten", j.Dir, entry.Path.Base())
-		}
+	if stranger, err := j.findStranger(ctx, entries); err != nil {
+		return err
+	} else if stranger != "" {
+		return fmt.Errorf("output %s holds %q, which no job wrote, so it is not overwritten", j.Dir, stranger.InOrigin()[len(j.Dir.Join("").InOrigin()):])
 	}
 	for _, input := range inputs {
 		if j.Dir.Contains(input) || input == storage.Stdin && slices.ContainsFunc(entries, isStdin) {
@@ -112,6 +116,25 @@ func (j job) checkExisting(ctx context.Context, inputs []storage.Path) error {
 		}
 	}
 	return nil
+}
+
+// findStranger returns an entry that no job wrote, or "".
+func (j job) findStranger(ctx context.Context, entries []storage.Info) (storage.Path, error) {
+	isTemporary := func(e storage.Info) bool { return e.Path == j.temporary() && e.Kind == storage.Folder && !e.Link }
+	// An unusual name is taken for a part only where a job has left its mark.
+	marked := slices.ContainsFunc(entries, func(e storage.Info) bool { return isTemporary(e) || prefixOf(e) == successName })
+	for _, entry := range entries {
+		if !isTemporary(entry) && !j.isUsual(entry) && (!marked || !j.isResult(entry)) {
+			return entry.Path, nil
+		}
+	}
+	leftovers, err := j.list(ctx, j.temporary())
+	for _, entry := range leftovers {
+		if !leftoverName().MatchString(entry.Path.Base()) {
+			return entry.Path, nil
+		}
+	}
+	return "", err
 }
 
 func isStdin(file storage.Info) bool {
@@ -135,7 +158,9 @@ func (o *Output) prepare(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		if err := files.Mkdir(ctx, dir, private); err != nil {
+		if err := files.Mkdir(ctx, dir, private); err != nil && dir.Dir() != j.Work && dir.Dir() != j.temporary() {
+			return fmt.Errorf("cannot make a scratch folder in %s: %w\nName an existing, writable folder with --scratch", dir.Dir(), errors.Unwrap(err))
+		} else if err != nil {
 			return err
 		}
 		if info, err := files.Stat(ctx, dir); err == nil && info.Unsupported != "" {
@@ -183,11 +208,47 @@ func (j job) evictOthers(ctx context.Context) error {
 		}
 		other := j
 		other.Work, other.Scratch = entry.Path, j.Scratch.Dir().Join(scratchPrefix+entry.Path.Base())
-		if err := errors.Join(j.files.RemoveAll(ctx, other.Work), other.removeScratch(ctx)); err != nil {
+		if err := other.evict(ctx); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// evict removes the folder of another job, j.Work, by this job's claim. If that job
+// was stopped in mid-commit, the result that it had set aside is put back first.
+func (j job) evict(ctx context.Context) error {
+	old, err := j.list(ctx, j.old())
+	if errors.Is(err, syscall.ENOTDIR) {
+		err = nil
+	}
+	committed := false
+	if err == nil && len(old) > 0 {
+		committed, err = storage.Exists(ctx, j.files, j.receipt())
+	}
+	if err == nil && len(old) > 0 && !committed {
+		if j, err = j.fence(ctx); err == nil {
+			err = j.rollBack(ctx)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(j.files.RemoveAll(ctx, j.Work), j.removeScratch(ctx))
+}
+
+// fence keeps a job that is still setting a result aside from spoiling its return.
+func (j job) fence(ctx context.Context) (job, error) {
+	if j.Work.HasFolders() {
+		work := storage.Info{Path: j.Work, Kind: storage.Folder}
+		j.Work += "-evicted"
+		return j, j.files.Rename(ctx, work, j.Work)
+	}
+	// Without folders it cannot be stopped, so the result comes back without _SUCCESS.
+	if begun, err := storage.Exists(ctx, j.files, j.moving()); begun || err != nil {
+		return j, err
+	}
+	return j, j.files.RemoveAll(ctx, j.old().Join(successName))
 }
 
 // Dir returns the resolved folder, or "" if the result is printed.

@@ -113,6 +113,33 @@ func TestLaterJobTakesOver(t *testing.T) {
 	finish(t, later, newResult)
 }
 
+func TestRerunAfterDeathInMidCommitKeepsTheOldResult(t *testing.T) {
+	params := Params{Dir: oldResult(t), Parts: 2, Overwrite: true}
+	before := testenv.Snapshot(t, params.Dir)
+	dead := claim(t, params)
+	testenv.Must(t, dead.job.commit(t.Context(), stageParts(t, dead, "one", "two")))
+	testenv.Must(t, errors.Join(os.Remove(string(dead.job.receipt())), os.Remove(params.Dir+"/_SUCCESS")))
+	failing := claim(t, params)
+	testenv.Must(t, failing.Close(t.Context()))
+	wantFiles(t, failing, before)
+}
+
+func TestOnlyAJobsFilesAreOverwritten(t *testing.T) {
+	for names, allowed := range map[string]bool{
+		"part-00000 part-m-00001.bz2 _temporary/0/x": true, "counts-r-00000 _SUCCESS": true,
+		"counts-r-00000": false, "invoice-r-20240309 _SUCCESS": false, "part-20240309": false, "part-r-00000.bak": false,
+		"_temporary/thesis.txt": false, "_temporary": false, "part-r-00000/inner": false,
+	} {
+		dir := t.TempDir()
+		for name := range strings.FieldsSeq(names) {
+			testenv.WriteFile(t, filepath.Join(dir, name), "")
+		}
+		if _, err := Claim(t.Context(), Params{Dir: dir, Overwrite: true}); allowed != (err == nil) {
+			t.Errorf("%s: got %v", names, err)
+		}
+	}
+}
+
 func TestCloseWithoutConfirmRestoresTheOldResult(t *testing.T) {
 	dir := oldResult(t)
 	before := testenv.Snapshot(t, dir)

@@ -123,6 +123,10 @@ func (c Config) Local() Config {
 }
 
 func (p Path) resolve(relative string) Path {
+	// On a local disk, .. after a link leads to the parent of the link's target.
+	if before, after, up := strings.Cut("/"+relative+"/", "/../"); up && p.IsLocal() {
+		return p.resolve(before).real().Dir().resolve(after)
+	}
 	return Path(p.Origin() + path.Join(p.InOrigin(), relative))
 }
 

@@ -91,7 +91,14 @@ func seekVersion(f *os.File, want uint64, offset int64) error {
 
 func (local) Write(ctx context.Context, path Path, options WriteOptions, fill func(io.Writer) error) (err error) {
 	unfinished := string(path.unfinished())
-	f, err := os.OpenFile(unfinished, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	mode := fs.FileMode(0o666)
+	if replaced, err := os.Stat(string(path)); err == nil {
+		mode = replaced.Mode().Perm() | 0o600
+	}
+	if options.Private {
+		mode &= 0o700
+	}
+	f, err := os.OpenFile(unfinished, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return pathError("create", path, err)
 	}

@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 	"time"
 )
 
@@ -96,12 +97,23 @@ func (i Info) Length() int64 {
 	return i.Size
 }
 
+// CheckLoop refuses a folder that is a link to one of those it was reached through.
+func (i Info) CheckLoop(ancestors []Path) error {
+	if i.Link && slices.ContainsFunc(ancestors, i.Path.Contains) {
+		return fmt.Errorf("%s is a link to a folder that holds it, so reading would never end", i.Path)
+	}
+	return nil
+}
+
 // WriteOptions tunes a Write.
 type WriteOptions struct {
 	// SizeHint is roughly how much will be written, if that is known.
 	SizeHint int64
 	// Temporary skips the wait for the disk, for data that dies with its job.
 	Temporary bool
+	// Private keeps a new local file from other users. One that replaces a private
+	// file is private in any case.
+	Private bool
 }
 
 // ReadFile returns the content of a small file.

@@ -77,6 +77,7 @@ func TestResolve(t *testing.T) {
 	for _, c := range []struct{ defaultFS, name, want string }{
 		{"", "a//b/./c/", dir + "/real/work/a/b/c"},
 		{"", "../x", dir + "/real/x"},
+		{"", dir + "/link/../x", dir + "/real/x"},
 		{"", "a:b%20#?", dir + "/real/work/a:b%20#?"},
 		{"", "hdfs://nn/a/../b", "hdfs://nn:8020/b"},
 		{"", "HDFS://nn:9000", "hdfs://nn:9000/"},

@@ -62,8 +62,8 @@ func (in *Input) addPath(ctx context.Context, path string) error {
 }
 
 func (in *Input) addFolder(ctx context.Context, folder storage.Info, ancestors []storage.Path) error {
-	if folder.Link && slices.ContainsFunc(ancestors, folder.Path.Contains) {
-		return fmt.Errorf("input %s is a link to a folder that holds it, so reading would never end", folder.Path)
+	if err := folder.CheckLoop(ancestors); err != nil {
+		return err
 	}
 	files, err := in.params.Storage.FileSystem(folder.Path)
 	if err != nil {

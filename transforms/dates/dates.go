@@ -70,7 +70,7 @@ type Params struct {
 	Top int
 	// KeepRejects makes [CountRuns] return the lines without a date.
 	KeepRejects bool
-	// Tally gives the means.
+	// Tally sets the parts, the memory and the scratch folder. Its zero value will do.
 	Tally tally.Params
 }
 
@@ -121,6 +121,9 @@ func (p Params) compile() (r rules, err error) {
 		}
 	}
 	r.finder.Clock = r.grain != datetext.Days
+	if err == nil && r.finder.Clock && r.finder.Pattern != nil && !r.finder.Pattern.HasTime() {
+		err = fmt.Errorf("--date-format %q has no time of day, which --tz, --by=hour and --by=minute need; add %%H:%%M", p.Format)
+	}
 	return r, err
 }
 

@@ -62,6 +62,7 @@ func TestNeverGuesses(t *testing.T) {
 		{dates.Params{By: dates.Week}, "Jun 14 15:16:01", "--year"},
 		{dates.Params{Zone: "UTC"}, "2024-03-09 12:00:00 CST", "--input-tz"},
 		{dates.Params{By: dates.Minute, Fill: true}, "2000-01-01 00:00|2024-01-01 00:00", "limit"},
+		{dates.Params{Zone: "UTC", Format: "%F"}, "2024-03-09T23:00-05:00", "no time of day"},
 		{dates.Params{Zone: "Mars/Olympus"}, "2024-03-09", "unknown time zone"},
 	} {
 		beamtest.Run(t, c.want, func(s beam.Scope) { dates.Count(s, beamtest.Splits(t, s, strings.Split(c.lines, "|")), c.params) })

@@ -43,8 +43,8 @@ const (
 // that are the same, the first in input order is kept whole; strings have no
 // order, so of those the least is.
 type Params struct {
-	// Field, counted from 1, is compared in place of the whole line. Every line
-	// without that field is kept.
+	// Field, counted from 1, is compared in place of the whole line. A line without
+	// that field is the same as no other.
 	Field int
 	// Delimiter is the character between fields, which may then be quoted as in
 	// CSV. By default fields lie between runs of spaces and tabs.
@@ -55,7 +55,7 @@ type Params struct {
 	Repeated bool
 	// Order is [Sorted] by default.
 	Order Order
-	// Tally gives the means.
+	// Tally sets the parts, the memory and the scratch folder. Its zero value will do.
 	Tally tally.Params
 }
 

@@ -45,7 +45,7 @@ type Totals = engine.Totals
 func encodeRuns(runs Runs) ([]byte, error) { return wire.Pack(runs), nil }
 func decodeRuns(data []byte) (Runs, error) { return wire.Packed[Runs](data).Unpack() }
 
-// Params says with what means keys are counted. The zero value suits data whose
+// Params says what resources a count may use. The zero value suits data whose
 // distinct keys fit in memory.
 type Params struct {
 	// Parts is how many parts share the keys, at most 20,000. The default is 1 with

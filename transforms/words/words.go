@@ -55,7 +55,7 @@ type Params struct {
 	MinCount int64
 	// Top, if set, keeps only so many of the most frequent words.
 	Top int
-	// Tally gives the means.
+	// Tally sets the parts, the memory and the scratch folder. Its zero value will do.
 	Tally tally.Params
 }
 
