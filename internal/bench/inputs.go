@@ -110,8 +110,9 @@ var (
 	tinyFiles  = derived("tiny", prose, `mkdir "$1"; split -a 4 -n l/100000 "$2" "$1/"`)
 	smallFile  = derived("small.txt", prose, `head -n 300 "$2" >"$1"`)
 
-	distinct    = generated("distinct.txt", 10<<20, randomHex)
-	distinctX10 = generated("distinct-x10.txt", 100<<20, randomHex)
+	distinct      = generated("distinct.txt", 10<<20, randomHex)
+	distinctTenth = generated("distinct-tenth.txt", 1<<20, randomHex)
+	distinctX10   = generated("distinct-x10.txt", 100<<20, randomHex)
 
 	russian = repeated("russian.txt", fromDebian("russian-once.txt", "fortunes-ru",
 		`tar -xO --wildcards './usr/share/games/fortunes/ru/*' --exclude='*.dat' --exclude='*.u8'`), 100)

@@ -114,10 +114,12 @@ func (s *shortKeys) countKnown(n int, missed *[batchSize]uint8) (misses int) {
 // shortSlotsFor returns the fewest slots that may hold n keys.
 func shortSlotsFor(n int) int { return n*8/5 + 1 }
 
+// cachedSlots is about how many slots stay in the cache.
+const cachedSlots = 1 << 17
+
 // sparseSlotsFor returns how many slots n keys should have while that fits in the
 // cache. Nearly every key is then in its home slot.
 func sparseSlotsFor(n, limit int) int {
-	const cachedSlots = 1 << 17
 	return min(n*8, cachedSlots, limit)
 }
 
@@ -125,14 +127,16 @@ func sparseSlotsFor(n, limit int) int {
 func (s *shortKeys) insert(batch *batchOf, chosen []uint8) {
 	need := s.used + len(chosen)
 	if size := max(sparseSlotsFor(need, s.maxSlots), shortSlotsFor(need)); size > len(s.slots) {
-		// Slots are touched whether they are used or not, so large steps are halved.
-		grown := grownSize(size, s.maxSlots)
-		if grown*shortSlotSize > 8*hugePage && size <= grown/2 {
-			grown /= 2
-		}
-		s.resize(grown)
+		s.resize(grownSize(size, s.maxSlots))
 	}
 	slots, used := s.slots, s.used
+	if len(slots) > cachedSlots { // these searches go on beyond the slot that was loaded
+		var onward [batchSize]uint32
+		for n, i := range chosen {
+			onward[n] = min(s.homes[i]+cacheLine, uint32(len(slots)*shortSlotSize-2*cacheLine))
+		}
+		prefetch(unsafe.Pointer(&slots[0]), onward[:len(chosen)], cacheLine)
+	}
 	for _, i := range chosen {
 		low, high := s.images[i].low, s.images[i].high
 		slot := find(slots, low, high, s.seed.home(low, high, len(slots)))
