@@ -89,14 +89,14 @@ func (c *Collector) collect(s *store) error {
 }
 
 // encodeParts encodes each part that has keys, one run after another.
-func encodeParts(s *store, byPart [][]entry, buffer []byte, drain func([]byte) ([]byte, error)) (runs []partRun, _ []byte, err error) {
+func encodeParts(s *store, byPart [][]entry, blockSize int, buffer []byte, drain func([]byte) ([]byte, error)) (runs []partRun, _ []byte, err error) {
 	var offset int64
 	for part, entries := range byPart {
 		if len(entries) == 0 {
 			continue
 		}
 		var run Run
-		if run, buffer, err = s.encode(entries, buffer, drain); err == nil {
+		if run, buffer, err = s.encode(entries, blockSize, buffer, drain); err == nil {
 			buffer, err = drain(buffer)
 		}
 		if err != nil {
@@ -110,7 +110,7 @@ func encodeParts(s *store, byPart [][]entry, buffer []byte, drain func([]byte) (
 
 func (c *Collector) keepInline(s *store, byPart [][]entry, size int64) error {
 	keep := func(buffer []byte) ([]byte, error) { return buffer, nil }
-	runs, data, err := encodeParts(s, byPart, allocate[byte](int(size))[:0], keep)
+	runs, data, err := encodeParts(s, byPart, blockSize, allocate[byte](int(size))[:0], keep)
 	for i := range runs {
 		runs[i].Data = data[runs[i].Offset:][:runs[i].Size]
 	}
@@ -125,7 +125,7 @@ func (c *Collector) spill(s *store, byPart [][]entry, size int64) error {
 	err := writeScratch(c.ctx, c.config, size, func(path storage.Path, w io.Writer) error {
 		var rest []byte
 		var err error
-		runs, rest, err = encodeParts(s, byPart, make([]byte, 0, chunkSize+2*blockSize), func(buffer []byte) ([]byte, error) {
+		runs, rest, err = encodeParts(s, byPart, scratchBlockSize, make([]byte, 0, chunkSize+2*blockSize), func(buffer []byte) ([]byte, error) {
 			if len(buffer) < chunkSize {
 				return buffer, nil
 			}

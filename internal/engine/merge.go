@@ -79,7 +79,7 @@ func mergeRuns(ctx context.Context, config Config, runs []Run, view View, merge 
 	rangeSize := max(min(size/8/underWay, memory/3/underWay/2, maxRangeSize), minRangeSize)
 	queued := int(rangeSize/chunkSize) + 1
 	// Each range looks into a block of every run, which must not be most of its work.
-	rangeSize = max(rangeSize, int64(len(runs))*blockSize)
+	rangeSize = max(rangeSize, int64(len(runs))*blockSize/2)
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

@@ -39,7 +39,9 @@ type Run struct {
 const (
 	blockHeader = 8
 	// blockSize, in decoded bytes, is the grain at which a merge is shared out.
-	blockSize = 8 << 10
+	blockSize = 16 << 10
+	// scratchBlockSize is finer, because runs in files are many.
+	scratchBlockSize = 4 << 10
 	// recordOverhead stands for a count and a line end in a decoded size.
 	recordOverhead = 8
 )
@@ -49,7 +51,8 @@ var errDamagedRun = errors.New("a scratch file is damaged")
 // encoder appends the blocks of a run to a buffer.
 type encoder struct {
 	Run
-	buffer []byte
+	buffer    []byte
+	blockSize int
 	// blockStart and blockDecoded describe the open block, if the latter is not 0.
 	blockStart, blockDecoded int
 }
@@ -75,7 +78,7 @@ func (e *encoder) add(key []byte, shared int, count int64, payload []byte) {
 		out = AppendBytes(binary.AppendUvarint(out, uint64(len(payload))), payload)
 	}
 	e.buffer = out
-	if e.blockDecoded += len(key) + len(payload) + recordOverhead; e.blockDecoded >= blockSize {
+	if e.blockDecoded += len(key) + len(payload) + recordOverhead; e.blockDecoded >= e.blockSize {
 		e.endBlock()
 	}
 }
@@ -98,8 +101,8 @@ func (e *encoder) endBlock() {
 
 // encode appends sorted entries as one run. Between blocks, it lets drain take
 // the buffer's content.
-func (s *store) encode(entries []entry, buffer []byte, drain func([]byte) ([]byte, error)) (Run, []byte, error) {
-	e := encoder{Run: Run{Payloads: s.payloads}, buffer: buffer}
+func (s *store) encode(entries []entry, blockSize int, buffer []byte, drain func([]byte) ([]byte, error)) (Run, []byte, error) {
+	e := encoder{Run: Run{Payloads: s.payloads}, buffer: buffer, blockSize: blockSize}
 	var previous []byte
 	err := s.eachBatch(entries, func(batch []entry) (err error) {
 		for _, entry := range batch {

@@ -124,7 +124,7 @@ func mergeToRun(ctx context.Context, config Config, runs []Run, write func([]byt
 	merged := Run{Payloads: runs[0].Payloads}
 	var encoders []*encoder
 	_, err := mergeRuns(ctx, config, runs, View{}, Merge{Write: write, NewRenderer: func() Renderer {
-		e := &encoder{Run: merged}
+		e := &encoder{Run: merged, blockSize: scratchBlockSize}
 		encoders = append(encoders, e)
 		return e.render
 	}})

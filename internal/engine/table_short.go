@@ -127,7 +127,12 @@ func sparseSlotsFor(n, limit int) int {
 func (s *shortKeys) insert(batch *batchOf, chosen []uint8) {
 	need := s.used + len(chosen)
 	if size := max(sparseSlotsFor(need, s.maxSlots), shortSlotsFor(need)); size > len(s.slots) {
-		s.resize(grownSize(size, s.maxSlots))
+		// Slots are touched whether they are used or not, so large steps are halved.
+		grown := grownSize(size, s.maxSlots)
+		if grown*shortSlotSize > 8*hugePage && size <= grown/2 {
+			grown /= 2
+		}
+		s.resize(grown)
 	}
 	slots, used := s.slots, s.used
 	if len(slots) > cachedSlots { // these searches go on beyond the slot that was loaded

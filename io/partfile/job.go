@@ -125,8 +125,7 @@ func (j job) note(ctx context.Context, path storage.Path, content []byte) error 
 
 // release removes the job's own files and, if it still holds it, its claim.
 func (j job) release(ctx context.Context) error {
-	err := errors.Join(j.removeScratch(ctx), j.files.RemoveAll(ctx, j.Work))
-	if err != nil || j.prints() {
+	if err := j.removeFolders(ctx); err != nil || j.prints() {
 		return err
 	}
 	if err := j.checkClaim(ctx); errors.Is(err, ErrTakenOver) {
@@ -141,13 +140,20 @@ func (j job) release(ctx context.Context) error {
 	return nil
 }
 
-func (j job) removeScratch(ctx context.Context) error {
-	if j.Scratch == "" || j.Scratch.Dir() == j.Work {
-		return nil
-	}
+// removeFolders removes the job's scratch and working folders.
+func (j job) removeFolders(ctx context.Context) error {
 	files, err := j.Params.Storage.FileSystem(j.Scratch)
 	if err != nil {
 		return err
 	}
-	return files.RemoveAll(ctx, j.Scratch)
+	// Freeing large files takes a while, so all cores help. RemoveAll reports what
+	// this fails to remove.
+	if j.Scratch.IsLocal() {
+		runs, _ := files.List(ctx, j.Scratch)
+		_ = eachInParallel(ctx, runs, func(ctx context.Context, run storage.Info) error { return files.Remove(ctx, run.Path) })
+	}
+	if err = j.files.RemoveAll(ctx, j.Work); j.Params.Scratch == "" {
+		return err
+	}
+	return errors.Join(err, files.RemoveAll(ctx, j.Scratch))
 }

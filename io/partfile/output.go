@@ -207,7 +207,9 @@ func (j job) evictOthers(ctx context.Context) error {
 			continue
 		}
 		other := j
-		other.Work, other.Scratch = entry.Path, j.Scratch.Dir().Join(scratchPrefix+entry.Path.Base())
+		if other.Work, other.Scratch = entry.Path, entry.Path.Join("scratch"); j.Params.Scratch != "" {
+			other.Scratch = j.Scratch.Dir().Join(scratchPrefix + entry.Path.Base())
+		}
 		if err := other.evict(ctx); err != nil {
 			return err
 		}
@@ -234,7 +236,7 @@ func (j job) evict(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(j.files.RemoveAll(ctx, j.Work), j.removeScratch(ctx))
+	return j.removeFolders(ctx)
 }
 
 // fence keeps a job that is still setting a result aside from spoiling its return.
