@@ -21,9 +21,9 @@ import (
 
 	"github.com/beamtally/beamtally/internal/testenv"
 	"github.com/beamtally/beamtally/internal/testenv/scripts"
+	"github.com/beamtally/beamtally/internal/testenv/storagetest"
 	_ "github.com/beamtally/beamtally/io/hdfsio"
 	"github.com/beamtally/beamtally/io/storage"
-	"github.com/beamtally/beamtally/io/storage/storagetest"
 )
 
 const smallBlocks = "-Ddfs.blocksize=1m"

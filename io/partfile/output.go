@@ -236,7 +236,13 @@ func (j job) evict(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return j.removeFolders(ctx)
+	// A job that is alive can add a file while its folder is being emptied.
+	for range 100 {
+		if err = j.removeFolders(ctx); !errors.Is(err, syscall.ENOTEMPTY) {
+			break
+		}
+	}
+	return err
 }
 
 // fence keeps a job that is still setting a result aside from spoiling its return.

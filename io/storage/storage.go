@@ -7,7 +7,7 @@
 //	entries, err := files.List(ctx, path)
 //
 // Errors name the resolved path, and match [fs.ErrNotExist] and [fs.ErrExist]
-// where those apply. Package storagetest checks an implementation.
+// where those apply.
 package storage
 
 import (

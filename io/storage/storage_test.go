@@ -13,8 +13,8 @@ import (
 	"github.com/beamtally/beamtally/internal/hadoopconf"
 	"github.com/beamtally/beamtally/internal/testenv"
 	"github.com/beamtally/beamtally/internal/testenv/fakegcs"
+	"github.com/beamtally/beamtally/internal/testenv/storagetest"
 	"github.com/beamtally/beamtally/io/storage"
-	"github.com/beamtally/beamtally/io/storage/storagetest"
 )
 
 func TestLocal(t *testing.T) { storagetest.Run(t, storage.Config{}, storage.Path(t.TempDir())) }
