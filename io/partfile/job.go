@@ -125,6 +125,7 @@ func (j job) note(ctx context.Context, path storage.Path, content []byte) error 
 
 // release removes the job's own files and, if it still holds it, its claim.
 func (j job) release(ctx context.Context) error {
+	j.emptyLocalScratch(ctx)
 	if err := j.removeFolders(ctx); err != nil || j.prints() {
 		return err
 	}
@@ -140,17 +141,21 @@ func (j job) release(ctx context.Context) error {
 	return nil
 }
 
+// emptyLocalScratch has all cores help, because freeing large files takes a while.
+// Listing follows links, so it is only for a folder that this job made itself.
+// removeFolders reports what it fails to remove.
+func (j job) emptyLocalScratch(ctx context.Context) {
+	if files, err := j.Params.Storage.FileSystem(j.Scratch); err == nil && j.Scratch.IsLocal() {
+		runs, _ := files.List(ctx, j.Scratch)
+		_ = eachInParallel(ctx, runs, func(ctx context.Context, run storage.Info) error { return files.Remove(ctx, run.Path) })
+	}
+}
+
 // removeFolders removes the job's scratch and working folders.
 func (j job) removeFolders(ctx context.Context) error {
 	files, err := j.Params.Storage.FileSystem(j.Scratch)
 	if err != nil {
 		return err
-	}
-	// Freeing large files takes a while, so all cores help. RemoveAll reports what
-	// this fails to remove.
-	if j.Scratch.IsLocal() {
-		runs, _ := files.List(ctx, j.Scratch)
-		_ = eachInParallel(ctx, runs, func(ctx context.Context, run storage.Info) error { return files.Remove(ctx, run.Path) })
 	}
 	if err = j.files.RemoveAll(ctx, j.Work); j.Params.Scratch == "" {
 		return err

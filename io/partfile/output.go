@@ -130,7 +130,7 @@ func (j job) findStranger(ctx context.Context, entries []storage.Info) (storage.
 	}
 	leftovers, err := j.list(ctx, j.temporary())
 	for _, entry := range leftovers {
-		if !leftoverName().MatchString(entry.Path.Base()) {
+		if entry.Link || !leftoverName().MatchString(entry.Path.Base()) {
 			return entry.Path, nil
 		}
 	}

@@ -140,6 +140,17 @@ func TestOnlyAJobsFilesAreOverwritten(t *testing.T) {
 	}
 }
 
+func TestEvictionDoesNotFollowALinkedScratchFolder(t *testing.T) {
+	params := Params{Dir: filepath.Join(t.TempDir(), "out"), Overwrite: true}
+	scratch := string(claim(t, params).job.Scratch)
+	kept := testenv.WriteFile(t, filepath.Join(t.TempDir(), "kept"), "data")
+	testenv.Must(t, errors.Join(os.Remove(scratch), os.Symlink(filepath.Dir(kept), scratch)))
+	testenv.Must(t, claim(t, params).Close(t.Context()))
+	if _, err := os.Stat(kept); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestCloseWithoutConfirmRestoresTheOldResult(t *testing.T) {
 	dir := oldResult(t)
 	before := testenv.Snapshot(t, dir)
