@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/colinmarc/hdfs/v2"
@@ -59,8 +60,11 @@ func (c *cluster) Write(ctx context.Context, path Path, options WriteOptions, fi
 			giveUp = time.Now().Add(retryTimeouts * c.config.timeout("dfs.client.socket-timeout"))
 		}
 		_, mayPass := errors.AsType[dataNodeError](err)
-		if !mayPass || attempt == attemptsWithTwoReplicas+attemptsWithOneReplica || time.Now().After(giveUp) {
+		switch {
+		case !mayPass && !foundNoDataNode(err):
 			return err
+		case !mayPass, attempt == attemptsWithTwoReplicas+attemptsWithOneReplica, time.Now().After(giveUp):
+			return c.mentionSpace(err)
 		}
 		used.replicas = min(wanted.replicas, 2)
 		if attempt >= attemptsWithTwoReplicas {
@@ -68,6 +72,17 @@ func (c *cluster) Write(ctx context.Context, path Path, options WriteOptions, fi
 		}
 		used.blockSize = max(wanted.blockSize, min(options.SizeHint*5/4>>20<<20, maxRetryBlock))
 	}
+}
+
+func foundNoDataNode(err error) bool { return strings.Contains(err.Error(), "minReplication nodes") }
+
+// mentionSpace names the likely causes, because a full DataNode only hangs up.
+func (c *cluster) mentionSpace(err error) error {
+	space, statErr := c.client.StatFs()
+	if statErr != nil {
+		return err
+	}
+	return fmt.Errorf("%w\nThe DataNodes are full or down. Together they last reported %s free", err, humanize.IBytes(space.Remaining))
 }
 
 func (c *cluster) wantedLayout() layout {
