@@ -12,8 +12,6 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-
 	"github.com/beamtally/beamtally/internal/engine"
 	"github.com/beamtally/beamtally/internal/options"
 	"github.com/beamtally/beamtally/internal/terminal"
@@ -54,7 +52,7 @@ func (c Command) Main() int {
 	run := &invocation{Command: c, start: time.Now()}
 	parseErr := run.parse(os.Args[1:])
 	if parseErr == nil {
-		beam.Init() // a worker never returns from this, and keeps the default signals
+		initBeam()
 	}
 	return terminal.Run(c.Name, func(ctx context.Context) error {
 		if parseErr != nil {

@@ -29,6 +29,8 @@ func TestFlink(t *testing.T) {
 			wantSame(t, command, figures(summary), wantSummary)
 		}
 		wantSame(t, "TaskManagers that started workers", sh(t, `cat "$1"/workers/*/taskmanager | sort -u | wc -l`, c.state), "2\n")
+		wantSame(t, "copies of the binary left by workers", sh(t, `find "$1/workers" -name staged`, c.state), "")
+		await(t, "the workers to end", func() bool { return exec.Command("pgrep", "-f", "semi_persist_dir="+c.state).Run() != nil })
 	})
 	t.Run("Messages", func(t *testing.T) {
 		testenv.Fails(t, exec.Command("wordcount", "--runner=flink", "--endpoint="+c.address(8081), "/in", "/never"), "job server", "8099")
@@ -39,12 +41,19 @@ func TestFlink(t *testing.T) {
 		testenv.Fails(t, exec.Command("dfs", "-ls", "/never"), "does not exist")
 	})
 
-	input := distinctLines(t, 2, 2_000_000_000)
-	want, wantSummary := onLocalDisk(t, "dedup", input)
-	sh(t, `dfs -put "$1" /large; rm "$1"`, input)
+	t.Run("TwoGigabytesIntoOnePart", func(t *testing.T) {
+		// Input, scratch and output each take the 2 GB for every replica.
+		const oneReplica = "-Ddfs.replication=1"
+		want, wantSummary := upload(t, 2_000_000_000, "/large/in", oneReplica)
+		defer testenv.Run(t, "dfs", "-rm", "-r", "-skipTrash", "/large")
+		wantSame(t, "summary", startDedup(t, onFlink(oneReplica, "/large/in", "/large/out")...).succeeds(t), wantSummary)
+		wantSame(t, "result", checksum(t, "/large/out"), want)
+	})
+
+	want, wantSummary := upload(t, 400_000_000, "/medium")
 	const firstRun = "/_temporary/*/scratch/run-*"
 	t.Run("Interrupt", func(t *testing.T) {
-		job := startDedup(t, onFlink("/large", "/interrupted")...)
+		job := startDedup(t, onFlink("/medium", "/interrupted")...)
 		job.awaitFile(t, "/interrupted"+firstRun)
 		testenv.Must(t, job.Process.Signal(os.Interrupt))
 		if err := <-job.done; err == nil || job.ProcessState.ExitCode() != 1 || !strings.Contains(job.stderr.String(), "flink cancel") {
@@ -55,8 +64,8 @@ func TestFlink(t *testing.T) {
 		})
 		testenv.Fails(t, exec.Command("dfs", "-ls", "/interrupted"), "does not exist")
 	})
-	t.Run("TwoGigabytesIntoOnePartWhileServersDie", func(t *testing.T) {
-		job := startDedup(t, onFlink("/large", "/faults")...)
+	t.Run("ServersDie", func(t *testing.T) {
+		job := startDedup(t, onFlink("/medium", "/faults")...)
 		job.awaitFile(t, "/faults"+firstRun)
 		c.do(t, "stop", "taskmanager1", "datanode3")
 		c.do(t, "restart", "taskmanager1")
@@ -67,4 +76,13 @@ func TestFlink(t *testing.T) {
 			t.Error("Flink did not notice the loss")
 		}
 	})
+}
+
+// upload puts distinct lines on HDFS, and returns what dedup makes of them locally.
+func upload(t *testing.T, size int, path string, flags ...string) (sum, summary string) {
+	input := distinctLines(t, 2, size)
+	defer os.Remove(input)
+	sum, summary = onLocalDisk(t, "dedup", input)
+	testenv.Run(t, "dfs", append(flags, "-put", input, path)...)
+	return sum, summary
 }

@@ -85,7 +85,7 @@ func WithCommands(m *testing.M) int {
 	bin, err := os.MkdirTemp("", "beamtally-bin-")
 	if err == nil {
 		defer os.RemoveAll(bin)
-		build := exec.Command("go", "build", "-o", bin, "./cmd/...")
+		build := exec.Command("go", "build", "-ldflags=-s -w", "-o", bin, "./cmd/...")
 		build.Dir, build.Env, build.Stderr = Root(), append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 		err = build.Run()
 	}
