@@ -40,22 +40,6 @@ type blockReader struct {
 	nextDecoded   int64
 	// taken holds the blocks for the range that is being cut.
 	taken [][]byte
-	// lastKey is that of the run, once it has been needed.
-	lastKey []byte
-}
-
-// endsBefore reports whether the whole run is taken and has no key from start on.
-func (b *blockReader) endsBefore(start []byte) bool {
-	if b.next != nil {
-		return false
-	}
-	if b.lastKey == nil {
-		c := cursor{blocks: b.taken[len(b.taken)-1:], payloads: b.run.Payloads}
-		for c.next() >= 0 {
-			b.lastKey = c.key
-		}
-	}
-	return bytes.Compare(b.lastKey, start) < 0
 }
 
 // advance loads the next block, or sets next to nil at the end.
@@ -170,7 +154,7 @@ func (c *cutter) cut(size int64) (*keyRange, error) {
 	for _, reader := range c.readers {
 		if last := len(reader.taken) - 1; last >= 0 {
 			keys.runs = append(keys.runs, runBlocks{reader.taken, reader.run.Payloads})
-			if keys.end == nil || reader.endsBefore(keys.end) {
+			if block := reader.taken[last]; keys.end == nil || reader.next == nil && seek(block, reader.run.Payloads, keys.end) == len(block) {
 				reader.taken = nil
 			} else { // the last block may go on into the next range
 				reader.taken = [][]byte{reader.taken[last]}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
+	"math/bits"
+	"slices"
 )
 
 // The merge compares codes, not keys (offset-value coding). A key is read as
@@ -23,13 +25,12 @@ const (
 	exhausted = math.MaxUint64
 )
 
-// code returns the code of key, which has four bytes of spare capacity, against a
-// smaller key with which it has its first shared bytes in common.
-func code(key []byte, shared int) uint64 {
-	start := shared &^ (columnSize - 1)
-	length := uint(min(len(key)-start, columnSize))
-	value := uint64(binary.BigEndian.Uint32(key[start:start+columnSize])) &^ (math.MaxUint32 >> (8 * length & 63))
-	return uint64(lastColumn-start/columnSize)<<valueBits | value<<lengthBits | uint64(length)
+// code returns the code of a key that first differs in the given column. value is
+// the four bytes there, of which only those left in the key count.
+func code(column int, value uint32, left int) uint64 {
+	length := uint(min(left, columnSize))
+	kept := uint64(value) &^ (math.MaxUint32 >> (8 * length & 63))
+	return uint64(lastColumn-column)<<valueBits | kept<<lengthBits | uint64(length)
 }
 
 // contender is a cursor's place in the tournament.
@@ -43,7 +44,8 @@ type contender struct {
 const positionSize = 8
 
 // Records goes through one range of keys in order, with equal keys summed. The
-// fields hold the current record, and are valid until the next call of Next.
+// fields hold the current record. They are valid until the next call of Next, and
+// must not be changed.
 type Records struct {
 	Key     []byte
 	Count   int64
@@ -52,11 +54,8 @@ type Records struct {
 	view    View
 	cursors []cursor
 	// losers is a tournament tree: losers[i] lost the match at node i, and cursor c
-	// enters at node (len(cursors)+c)/2. The winner is at 0.
-	losers []contender
-	// end is the first key beyond the range, or nil.
-	end      []byte
-	started  bool
+	// enters at node (len(losers)+c)/2. The winner is at 0.
+	losers   []contender
 	distinct int64
 }
 
@@ -77,21 +76,19 @@ func (r *Records) Position() uint64 { return binary.BigEndian.Uint64(r.payload) 
 
 // start sets the records to those of a range.
 func (r *Records) start(keys *keyRange) {
-	n := len(keys.runs)
-	r.cursors = append(r.cursors[:min(n, cap(r.cursors))], make([]cursor, max(n-cap(r.cursors), 0))...)
-	r.losers = append(r.losers[:0], make([]contender, n)...)
-	r.end, r.started = keys.end, false
-	first := make([]uint64, n)
+	// A full tree has as many matches on each way up, so their loop is predictable.
+	leaves := 1 << bits.Len(uint(len(keys.runs)-1))
+	r.Key, r.cursors = append(slices.Grow(r.Key[:0], 4*overcopy), keys.start...), r.cursors[:0]
+	r.losers = append(r.losers[:0], make([]contender, leaves)...)
+	first := slices.Repeat([]uint64{exhausted}, leaves)
 	for i, run := range keys.runs {
-		c := &r.cursors[i]
-		*c = cursor{key: c.key[:0], blocks: run.blocks, payloads: run.payloads}
-		// The first block may have begun in an earlier range.
-		for first[i] = r.advance(c); first[i] != exhausted && bytes.Compare(c.key, keys.start) < 0; {
-			first[i] = r.advance(c)
+		// Only a run's first and last blocks can reach beyond the range.
+		if last := &run.blocks[len(run.blocks)-1]; keys.end != nil {
+			*last = (*last)[:seek(*last, run.payloads, keys.end)]
 		}
-		if first[i] != exhausted {
-			first[i] = code(c.key, 0)
-		}
+		run.blocks[0] = run.blocks[0][seek(run.blocks[0], run.payloads, keys.start):]
+		r.cursors = append(r.cursors, cursor{blocks: run.blocks, payloads: run.payloads})
+		first[i] = r.cursors[i].advanceSlowly(r.Key)
 	}
 	r.losers[0] = r.playFrom(1, first)
 }
@@ -110,87 +107,69 @@ func (r *Records) playFrom(node int, first []uint64) contender {
 	return winner
 }
 
-// advance moves c on and returns its code against its previous key.
-func (r *Records) advance(c *cursor) uint64 {
-	shared := c.next()
-	// Only a run's last block can reach into the next range.
-	if shared < 0 || len(c.blocks) == 0 && r.end != nil && bytes.Compare(c.key, r.end) >= 0 {
-		return exhausted
-	}
-	return code(c.key, shared)
-}
-
-// replaceWinner moves the winner's cursor on and replays its matches.
-func (r *Records) replaceWinner() {
-	losers := r.losers
-	cursor := losers[0].cursor
-	code := r.advance(&r.cursors[cursor])
-	for node := uint(len(losers)+cursor) / 2; node > 0; node /= 2 {
-		loser := &losers[node]
-		if loser.code == code {
-			var winner contender
-			winner, *loser = r.breakTie(contender{code, cursor}, *loser)
-			code, cursor = winner.code, winner.cursor
-			continue
-		}
-		// A swap by arithmetic, because who wins cannot be predicted.
-		swap := -oneIf(loser.code < code)
-		codes, cursors := (loser.code^code)&uint64(swap), (loser.cursor^cursor)&swap
-		loser.code, loser.cursor = loser.code^codes, loser.cursor^cursors
-		code, cursor = code^codes, cursor^cursors
-	}
-	losers[0] = contender{code, cursor}
-}
-
 // breakTie settles a match between equal codes by the keys.
 func (r *Records) breakTie(a, b contender) (winner, loser contender) {
 	if a.code == exhausted || a.code == duplicate {
 		return a, b
 	}
-	x, y := r.cursors[a.cursor].key, r.cursors[b.cursor].key
-	shared := int(lastColumn-a.code>>valueBits) * columnSize
-	shared += commonPrefix(x[shared:], y[shared:])
-	if shared == len(x) && shared == len(y) {
+	x, y := &r.cursors[a.cursor], &r.cursors[b.cursor]
+	tied := int(lastColumn-a.code>>valueBits) * columnSize
+	restX, restY := x.from(tied), y.from(tied)
+	same := commonPrefix(restX, restY)
+	if same == len(restX) && same == len(restY) {
 		return a, contender{duplicate, b.cursor}
 	}
-	codeX, codeY := code(x, shared), code(y, shared)
+	codeX, codeY := x.codeAt(tied+same), y.codeAt(tied+same)
 	swap := (a.cursor ^ b.cursor) & -oneIf(codeY < codeX)
 	return contender{a.code, a.cursor ^ swap}, contender{max(codeX, codeY), b.cursor ^ swap}
 }
 
-// winnerRepeats reports whether another cursor is at the winner's key. Such a
-// cursor has lost to the winner itself.
-func (r *Records) winnerRepeats() bool {
-	least := uint64(exhausted)
-	for node := uint(len(r.losers)+r.losers[0].cursor) / 2; node > 0; node /= 2 {
-		least = min(least, r.losers[node].code)
-	}
-	return least == duplicate
-}
-
 // Next moves to the next record and reports whether there is one.
 func (r *Records) Next() bool {
-	for {
-		if r.started {
-			r.replaceWinner()
-		}
-		if r.started = r.losers[0].code != exhausted; !r.started {
-			return false
-		}
+	for r.losers[0].code != exhausted {
+		// The winner's own previous key was no greater than the last of all, so that
+		// has the bytes which the two share too.
 		c := &r.cursors[r.losers[0].cursor]
-		count, payload := c.count, c.payload
-		for r.winnerRepeats() {
-			r.replaceWinner()
-			c = &r.cursors[r.losers[0].cursor]
-			count += c.count
-			if c.payloads && bytes.Compare(c.payload, payload) < 0 {
-				payload = c.payload
-			}
+		if c.shared > len(r.Key) {
+			c.damaged = true
+			break
 		}
-		r.distinct++
-		if r.view.MinCount == 0 || count >= r.view.MinCount {
-			r.Key, r.Count, r.payload = c.key, count, payload
+		r.Key, r.Count = AppendBytes(r.Key[:c.shared], c.rest()), 0
+		r.sumEqualKeys()
+		if r.distinct++; r.view.MinCount == 0 || r.Count >= r.view.MinCount {
 			return true
+		}
+	}
+	return false
+}
+
+// sumEqualKeys takes the winner, and each next one while its key is the same.
+func (r *Records) sumEqualKeys() {
+	losers := r.losers
+	cursor := losers[0].cursor
+	for isFirst := true; ; isFirst = false {
+		c := &r.cursors[cursor]
+		r.Count += c.count
+		if c.payloads && (isFirst || bytes.Compare(c.payload(), r.payload) < 0) {
+			r.payload = c.payload()
+		}
+		code := c.advance(r.Key)
+		for node := uint(len(losers)+cursor) / 2; node > 0; node /= 2 {
+			loser := &losers[node]
+			if loser.code == code {
+				var winner contender
+				winner, *loser = r.breakTie(contender{code, cursor}, *loser)
+				code, cursor = winner.code, winner.cursor
+				continue
+			}
+			// A swap by arithmetic, because who wins cannot be predicted.
+			swap := (loser.cursor ^ cursor) & -oneIf(loser.code < code)
+			loser.cursor, cursor = loser.cursor^swap, cursor^swap
+			loser.code, code = max(loser.code, code), min(loser.code, code)
+		}
+		if code != duplicate {
+			losers[0] = contender{code, cursor}
+			return
 		}
 	}
 }

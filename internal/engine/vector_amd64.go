@@ -30,3 +30,8 @@ func rank(entries []entry, ranks *[maxSmallSort]uint8) {
 
 //go:noescape
 func rankAVX2(entries []entry, ranks *[maxSmallSort]uint8)
+
+// commonPrefix is commonPrefixPortable with SSE2, which every amd64 has.
+//
+//go:noescape
+func commonPrefix(a, b []byte) int

@@ -78,3 +78,54 @@ more:
 	JB   eight
 	VZEROUPPER
 	RET
+
+// func commonPrefix(a, b []byte) int
+TEXT ·commonPrefix(SB), NOSPLIT, $0-56
+	MOVQ    a_base+0(FP), SI
+	MOVQ    b_base+24(FP), DI
+	MOVQ    a_len+8(FP), CX
+	MOVQ    b_len+32(FP), DX
+	CMPQ    DX, CX
+	CMOVQLT DX, CX                // the most that can be shared
+	MOVQ    a_cap+16(FP), R8
+	MOVQ    b_cap+40(FP), DX
+	CMPQ    DX, R8
+	CMOVQLT DX, R8
+	SUBQ    $32, R8               // the last place where 32 bytes can be read
+	XORQ    AX, AX
+
+vectors:
+	CMPQ     AX, R8
+	JG       bytes
+	MOVOU    (SI)(AX*1), X0
+	MOVOU    (DI)(AX*1), X1
+	MOVOU    16(SI)(AX*1), X2
+	MOVOU    16(DI)(AX*1), X3
+	PCMPEQB  X1, X0
+	PCMPEQB  X3, X2
+	PMOVMSKB X0, BX
+	PMOVMSKB X2, DX
+	SHLL     $16, DX
+	ORL      DX, BX
+	INCQ     BX                   // its lowest bit is now the first difference, or bit 32
+	BSFQ     BX, BX
+	ADDQ     BX, AX
+	CMPQ     BX, $32
+	JB       found
+	CMPQ     AX, CX
+	JB       vectors
+
+found:
+	CMPQ    CX, AX
+	CMOVQLT CX, AX
+	MOVQ    AX, ret+48(FP)
+	RET
+
+bytes:
+	CMPQ AX, CX
+	JAE  found
+	MOVB (SI)(AX*1), BX
+	CMPB BX, (DI)(AX*1)
+	JNE  found
+	INCQ AX
+	JMP  bytes

@@ -18,3 +18,5 @@ func prefetch(base unsafe.Pointer, offsets []uint32, reach int) (sum byte) {
 func smallSortSize() int { return portableSmallSort }
 
 func rank(entries []entry, ranks *[maxSmallSort]uint8) { rankPortable(entries, ranks) }
+
+func commonPrefix(a, b []byte) int { return commonPrefixPortable(a, b) }
