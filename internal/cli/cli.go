@@ -113,8 +113,8 @@ func (i *invocation) execute(ctx context.Context) (err error) {
 // otherwise run seldom: nearly all memory is in a few large arrays. It returns what
 // is left for the job beside Beam, the runtime and uncollected garbage.
 func limitMemory(budget int64) int64 {
-	const unaccounted, overhead = 8 << 20, 20 << 20
-	debug.SetMemoryLimit(cmp.Or(budget, engine.DefaultMemory()) - unaccounted)
+	const overhead = 10 << 20
+	debug.SetMemoryLimit(cmp.Or(budget, engine.DefaultMemory()))
 	// There is nothing to collect while the tables grow, so the first cycle waits for
 	// a heap of 256 MB. The cleanup runs when it has come.
 	const untilGrown, afterwards = 6400, 100

@@ -25,6 +25,7 @@ type Collector struct {
 	config      Config
 	shares      int
 	tableMemory int64
+	chunks      *buffers
 
 	mu         sync.Mutex
 	inlineLeft int64
@@ -48,8 +49,8 @@ func (s spill) size() int64 { return s[len(s)-1].Offset + s[len(s)-1].Size }
 // allowance of inline runs. Each of config.Workers goroutines may have one table.
 func NewCollector(ctx context.Context, config Config, shares int) *Collector {
 	return &Collector{
-		ctx: ctx, config: config, shares: shares,
-		tableMemory: config.memory() / tableShare / int64(config.Workers()),
+		ctx: ctx, config: config, shares: shares, chunks: newChunks(),
+		tableMemory: config.working() / int64(config.Workers()),
 		inlineLeft:  config.inline() / int64(shares),
 	}
 }
@@ -125,7 +126,9 @@ func (c *Collector) spill(s *store, byPart [][]entry, size int64) error {
 	err := writeScratch(c.ctx, c.config, size, func(path storage.Path, w io.Writer) error {
 		var rest []byte
 		var err error
-		runs, rest, err = encodeParts(s, byPart, scratchBlockSize, make([]byte, 0, chunkSize+2*blockSize), func(buffer []byte) ([]byte, error) {
+		chunk := c.chunks.get()
+		defer c.chunks.put(chunk)
+		runs, rest, err = encodeParts(s, byPart, scratchBlockSize, chunk, func(buffer []byte) ([]byte, error) {
 			if len(buffer) < chunkSize {
 				return buffer, nil
 			}

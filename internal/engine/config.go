@@ -33,15 +33,8 @@ const MinMemory = 64 << 20
 // MaxParts keeps the list of a table's runs small beside the table.
 const MaxParts = 20000
 
-// A quarter of the budget is for inline runs, and half for tables or for a merge.
-// Work that needs both at once gives each a halved budget.
-const (
-	inlineShare = 4
-	mergeShare  = 2
-	tableShare  = 2
-	// goroutineMemory is the least budget that is worth another goroutine.
-	goroutineMemory = 8 << 20
-)
+// goroutineMemory is the least budget that is worth another goroutine.
+const goroutineMemory = 8 << 20
 
 // DefaultMemory returns a quarter of what the machine or the cgroup has.
 var DefaultMemory = sync.OnceValue(func() int64 {
@@ -59,6 +52,11 @@ func (c Config) memory() int64 {
 	return DefaultMemory()
 }
 
+// working returns the memory for tables, or for a merge. Work that needs both at
+// once gives each a halved budget. A quarter is for inline runs, and the last
+// eighth for each goroutine's buffers.
+func (c Config) working() int64 { return c.memory() * 5 / 8 }
+
 func (c Config) halved() Config {
 	c.Goroutines, c.Memory, c.Inline = c.Workers(), max(c.memory()/2, 1), max(c.inline()/2, 1)
 	return c
@@ -68,7 +66,7 @@ func (c Config) inline() int64 {
 	if c.Inline > 0 {
 		return c.Inline
 	}
-	return c.memory() / inlineShare
+	return c.memory() / 4
 }
 
 // Workers returns how many goroutines share a piece of work.

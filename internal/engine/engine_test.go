@@ -204,7 +204,7 @@ func TestPatternedKeysSpreadOut(t *testing.T) {
 }
 
 func spilled(t *testing.T) Runs {
-	config := Config{Parts: 1, Memory: 400 << 10, Inline: 1, Scratch: storage.Path(t.TempDir())}
+	config := Config{Parts: 1, Memory: 100 << 10, Inline: 1, Scratch: storage.Path(t.TempDir())}
 	collector := NewCollector(t.Context(), config, 1)
 	table := collector.NewTable()
 	for i := range 100_000 {

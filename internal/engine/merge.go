@@ -2,24 +2,16 @@ package engine
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 )
 
-const (
-	// chunkSize is the size at which rendered bytes are handed to the writer.
-	chunkSize = 256 << 10
-	// The decoded size of a key range. Small ranges share a small merge out
-	// evenly, and large ones waste less on the blocks that straddle their ends.
-	minRangeSize = 128 << 10
-	maxRangeSize = 4 << 20
-	// The size of one read from a scratch file. A run keeps up to readsHeld alive.
-	minReadSize = 16 << 10
-	maxReadSize = 1 << 20
-	readsHeld   = 3
-)
+// chunkSize is the size at which rendered bytes are handed to the writer.
+const chunkSize = 256 << 10
+
+// newChunks leaves room for the record or block that fills a chunk.
+func newChunks() *buffers { return newBuffers(chunkSize + 2*blockSize) }
 
 // A Renderer turns the records of one key range into bytes. Each goroutine has one
 // of its own, and gives it ranges in ascending order.
@@ -43,7 +35,7 @@ type Output struct {
 
 	done   <-chan struct{}
 	chunks chan<- []byte
-	free   *sync.Pool
+	free   *buffers
 }
 
 // Proceed must be called after each record. It reports whether to go on.
@@ -52,53 +44,40 @@ func (o *Output) Proceed() bool { return len(o.Bytes) < chunkSize || o.send() }
 func (o *Output) send() bool {
 	select {
 	case o.chunks <- o.Bytes:
-		o.Bytes = (*o.free.Get().(*[]byte))[:0]
+		o.Bytes = o.free.get()
+		// Another core has read it last. Taking it over in one go is much faster
+		// than a cache line at a time.
+		clear(o.Bytes[:chunkSize])
 		return true
 	case <-o.done:
 		return false
 	}
 }
 
-func newChunk() any {
-	chunk := make([]byte, chunkSize+2*blockSize)
-	return &chunk
-}
-
 // mergeRuns merges runs that fit in memory together, and returns how many
 // distinct keys they hold.
 func mergeRuns(ctx context.Context, config Config, runs []Run, view View, merge Merge) (int64, error) {
-	size, memory := decodedSize(runs), config.memory()/mergeShare
-	workers := min(config.Workers(), int(size/minRangeSize)+1)
-	if merge.Serial {
-		workers = 1
-	}
-	// A third of the memory is for reading, a third for the ranges under way, each
-	// with its blocks and its output, and a third for what is not yet collected.
-	underWay := int64(workers + 2)
-	readSize := min(max(memory/3/readsHeld/int64(len(runs)+1), minReadSize), maxReadSize)
-	rangeSize := max(min(size/8/underWay, memory/3/underWay/2, maxRangeSize), minRangeSize)
-	queued := int(rangeSize/chunkSize) + 1
-	// Each range looks into a block of every run, which must not be most of its work.
-	rangeSize = max(rangeSize, int64(len(runs))*blockSize/2)
+	sizes := config.mergeSizes(runs, merge.Serial)
+	reads, chunks := newBuffers(sizes.readSize), newChunks()
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	group, ctx := errgroup.WithContext(ctx)
-	toRender, toWrite := make(chan *keyRange), make(chan *keyRange, workers)
+	toRender, toWrite := make(chan *keyRange), make(chan *keyRange, sizes.workers)
 	group.Go(func() error {
 		defer close(toRender)
 		defer close(toWrite)
 		var ranges cutter
 		defer ranges.close()
-		if err := ranges.open(ctx, config.Storage, runs, int(readSize)); err != nil {
+		if err := ranges.open(ctx, config.Storage, runs, reads); err != nil {
 			return err
 		}
 		for {
-			keys, err := ranges.cut(rangeSize)
+			keys, err := ranges.cut(sizes.rangeSize)
 			if keys == nil {
 				return err
 			}
-			keys.output = make(chan []byte, queued)
+			keys.output = make(chan []byte, sizes.rangeSize/chunkSize+1)
 			if !send(ctx, toRender, keys) || !send(ctx, toWrite, keys) {
 				return ctx.Err()
 			}
@@ -106,14 +85,13 @@ func mergeRuns(ctx context.Context, config Config, runs []Run, view View, merge 
 	})
 
 	var distinct atomic.Int64
-	free := &sync.Pool{New: newChunk}
-	renderers := make([]Renderer, workers)
+	renderers := make([]Renderer, sizes.workers)
 	for i := range renderers {
 		renderers[i] = merge.NewRenderer()
 	}
 	for _, render := range renderers {
 		group.Go(func() error {
-			records, out := &Records{view: view}, &Output{done: ctx.Done(), free: free}
+			records, out := &Records{view: view}, &Output{done: ctx.Done(), free: chunks}
 			defer func() { distinct.Add(records.distinct) }()
 			for keys := range toRender {
 				if err := renderRange(keys, records, out, render); err != nil {
@@ -124,7 +102,7 @@ func mergeRuns(ctx context.Context, config Config, runs []Run, view View, merge 
 		})
 	}
 
-	writeErr := writeInOrder(ctx, toWrite, free, merge)
+	writeErr := writeInOrder(ctx, toWrite, reads, chunks, merge)
 	if writeErr != nil {
 		cancel()
 	}
@@ -152,7 +130,7 @@ func renderRange(keys *keyRange, records *Records, out *Output, render Renderer)
 }
 
 // writeInOrder returns nil when ctx ends: the goroutine at fault has the error.
-func writeInOrder(ctx context.Context, ranges <-chan *keyRange, free *sync.Pool, merge Merge) error {
+func writeInOrder(ctx context.Context, ranges <-chan *keyRange, reads, chunks *buffers, merge Merge) error {
 	for keys := range ranges {
 		for open := true; open; {
 			var chunk []byte
@@ -168,9 +146,10 @@ func writeInOrder(ctx context.Context, ranges <-chan *keyRange, free *sync.Pool,
 				if err := merge.Write(chunk); err != nil {
 					return err
 				}
-				free.Put(&chunk)
+				chunks.put(chunk)
 			}
 		}
+		reads.put(keys.spent...)
 		if merge.Progress != nil {
 			merge.Progress(keys.decoded)
 		}

@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/beamtally/beamtally/io/storage"
 )
@@ -16,8 +17,12 @@ import (
 type keyRange struct {
 	start, end []byte
 	runs       []runBlocks
+	// blocks is the memory for those of all runs.
+	blocks [][]byte
 	// decoded is the size of the blocks that no earlier range had.
 	decoded int64
+	// spent holds the buffers that no later range has a block in.
+	spent [][]byte
 	// output carries what the range is rendered to.
 	output chan []byte
 }
@@ -34,12 +39,16 @@ type blockReader struct {
 	unread   []byte
 	source   io.ReadCloser
 	inSource int64
-	readSize int
+	reads    *buffers
+	// held lists the buffers in use, oldest first. The last has the next block.
+	held [][]byte
 
 	next, nextKey []byte
 	nextDecoded   int64
-	// taken holds the blocks for the range that is being cut.
-	taken [][]byte
+	// taken holds the blocks for the range that is being cut. The last is in
+	// held[lastTakenIn].
+	taken       [][]byte
+	lastTakenIn int
 }
 
 // advance loads the next block, or sets next to nil at the end.
@@ -60,7 +69,7 @@ func (b *blockReader) advance() (err error) {
 	return err
 }
 
-// need reads into a new buffer, since other goroutines hold blocks of the old.
+// need reads into another buffer, since other goroutines hold blocks of this one.
 func (b *blockReader) need(size int64) error {
 	missing := size - int64(len(b.unread))
 	if missing <= 0 {
@@ -69,11 +78,42 @@ func (b *blockReader) need(size int64) error {
 	if missing > b.inSource {
 		return errDamagedRun
 	}
-	more := min(max(missing, int64(b.readSize-len(b.unread))), b.inSource)
-	buffer := make([]byte, int64(len(b.unread))+more)
-	_, err := io.ReadFull(b.source, buffer[copy(buffer, b.unread):])
-	b.unread, b.inSource = buffer, b.inSource-more
+	var buffer []byte
+	if left := int64(len(b.unread)) + b.inSource; size > int64(b.reads.size) {
+		buffer = make([]byte, min(size+blockHeader, left))
+	} else if left < int64(b.reads.size)/2 {
+		buffer = make([]byte, left)
+	} else {
+		buffer = b.reads.get()[:min(int64(b.reads.size), left)]
+	}
+	n, err := io.ReadFull(b.source, buffer[copy(buffer, b.unread):])
+	b.unread, b.inSource, b.held = buffer, b.inSource-int64(n), append(b.held, buffer)
 	return err
+}
+
+// take adds the next block to the range that is being cut.
+func (b *blockReader) take() error {
+	b.taken, b.lastTakenIn = append(b.taken, b.next), max(len(b.held)-1, 0)
+	return b.advance()
+}
+
+// handOver gives keys the blocks that were taken. The last is kept too, if it may
+// go on into the next range.
+func (b *blockReader) handOver(keys *keyRange) {
+	if len(b.taken) == 0 {
+		return
+	}
+	first := len(keys.blocks)
+	keys.blocks = append(keys.blocks, b.taken...)
+	keys.runs = append(keys.runs, runBlocks{keys.blocks[first:], b.run.Payloads})
+	last := b.taken[len(b.taken)-1]
+	if keys.end == nil || b.next == nil && seek(last, b.run.Payloads, keys.end) == len(last) {
+		b.taken, b.lastTakenIn = nil, len(b.held)
+	} else {
+		b.taken = append(slices.Delete(b.taken, 0, len(b.taken)), last)
+	}
+	keys.spent = append(keys.spent, b.held[:b.lastTakenIn]...)
+	b.held, b.lastTakenIn = slices.Delete(b.held, 0, b.lastTakenIn), 0
 }
 
 // cutter reads all runs side by side and cuts them into key ranges. It takes
@@ -93,9 +133,9 @@ func (c *cutter) Less(i, j int) bool {
 func (c *cutter) Push(any) { panic("engine: a cutter's heap only shrinks") }
 func (c *cutter) Pop() any { c.waiting = c.waiting[:len(c.waiting)-1]; return nil }
 
-func (c *cutter) open(ctx context.Context, config storage.Config, runs []Run, readSize int) error {
+func (c *cutter) open(ctx context.Context, config storage.Config, runs []Run, reads *buffers) error {
 	for _, run := range runs {
-		reader := &blockReader{run: run, unread: run.Data, readSize: readSize}
+		reader := &blockReader{run: run, unread: run.Data, reads: reads}
 		c.readers = append(c.readers, reader)
 		if run.stream != nil {
 			reader.source, reader.inSource = io.NopCloser(run.stream), run.Size
@@ -133,12 +173,11 @@ func (c *cutter) cut(size int64) (*keyRange, error) {
 	if len(c.waiting) == 0 {
 		return nil, nil
 	}
-	keys := &keyRange{start: c.start}
-	for len(c.waiting) > 0 && keys.decoded < size {
+	keys, blocks := &keyRange{start: c.start}, len(c.readers)
+	for ; len(c.waiting) > 0 && keys.decoded < size; blocks++ {
 		reader := c.waiting[0]
-		reader.taken = append(reader.taken, reader.next)
 		keys.decoded += reader.nextDecoded
-		if err := reader.advance(); err != nil {
+		if err := reader.take(); err != nil {
 			return nil, err
 		}
 		if reader.next == nil {
@@ -151,15 +190,9 @@ func (c *cutter) cut(size int64) (*keyRange, error) {
 		keys.end = c.waiting[0].nextKey
 	}
 	c.start = keys.end
+	keys.runs, keys.blocks = make([]runBlocks, 0, len(c.readers)), make([][]byte, 0, blocks)
 	for _, reader := range c.readers {
-		if last := len(reader.taken) - 1; last >= 0 {
-			keys.runs = append(keys.runs, runBlocks{reader.taken, reader.run.Payloads})
-			if block := reader.taken[last]; keys.end == nil || reader.next == nil && seek(block, reader.run.Payloads, keys.end) == len(block) {
-				reader.taken = nil
-			} else { // the last block may go on into the next range
-				reader.taken = [][]byte{reader.taken[last]}
-			}
-		}
+		reader.handOver(keys)
 	}
 	return keys, nil
 }

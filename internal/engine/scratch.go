@@ -11,9 +11,6 @@ import (
 	"github.com/beamtally/beamtally/io/storage"
 )
 
-// maxFanIn bounds the files that one merge holds open.
-const maxFanIn = 400
-
 // writeScratch makes a scratch file under a new name, so that a repeated bundle
 // never disturbs the files of another attempt.
 func writeScratch(ctx context.Context, config Config, size int64, fill func(storage.Path, io.Writer) error) error {
@@ -74,18 +71,6 @@ func (s *scratchFiles) narrow(ctx context.Context, runs []Run) ([]Run, error) {
 		s.own = append(s.own, merged.File)
 		pending = append(pending[len(group):], merged)
 	}
-}
-
-// fanIn returns how many of the first runs can be read together.
-func (c Config) fanIn(runs []Run) int {
-	left := c.memory() / mergeShare
-	for n, run := range runs {
-		left -= readsHeld * min(int64(max(run.LargestBlock, minReadSize)), run.Decoded)
-		if n >= 2 && left < 0 || n == maxFanIn {
-			return n
-		}
-	}
-	return len(runs)
 }
 
 func (s *scratchFiles) removeAll(ctx context.Context) {
