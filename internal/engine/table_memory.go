@@ -6,7 +6,7 @@ package engine
 const (
 	firstTableMemory      = 96 << 20
 	maxTableMemory        = growth * firstTableMemory
-	overflowsBeforeGrowth = 12
+	overflowsBeforeGrowth = 32
 )
 
 // shares is how a table's memory is divided, in any unit.
