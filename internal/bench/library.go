@@ -23,6 +23,7 @@ import (
 func init() {
 	register.Function2x0(emitLines)
 	register.Function2x0(splitWords)
+	register.Function2x0(discard)
 	register.Emitter1[string]()
 }
 
@@ -32,7 +33,7 @@ var transforms = map[string]func(beam.Scope, beam.PCollection){
 	"stats.Count":     func(s beam.Scope, lines beam.PCollection) { stats.Count(s, beam.ParDo(s, splitWords, lines)) },
 	"dedup.Distinct":  func(s beam.Scope, lines beam.PCollection) { dedup.Distinct(s, lines, dedup.Params{}) },
 	"filter.Distinct": func(s beam.Scope, lines beam.PCollection) { filter.Distinct(s, lines) },
-	"nothing":         func(beam.Scope, beam.PCollection) {},
+	"empty ParDo":     func(s beam.Scope, lines beam.PCollection) { beam.ParDo(s, discard, lines) },
 }
 
 // loaded is the text of the pipeline, read before it is timed.
@@ -49,6 +50,9 @@ func splitWords(line string, emit func(string)) {
 		emit(word)
 	}
 }
+
+// discard shows what Beam itself takes to hand a transform its elements.
+func discard(string, func(string)) {}
 
 // printPipelineTime runs one transform on the direct runner, in this process.
 func printPipelineTime(name, file string) error {
@@ -85,14 +89,11 @@ func libraryRows() []row {
 		}}
 	}
 	versus := func(ours, stock, what string, in input) row {
-		r := row{name: "library/" + ours + ", " + what, input: in, ours: func(input string) (cost, string, error) {
+		run := func(input string) (cost, string, error) {
 			took, err := transform(ours).run(input)
 			return took, "", err
-		}}
-		if stock != "" {
-			r.peers = []peer{transform(stock)}
 		}
-		return r
+		return row{name: "library/" + ours + ", " + what, input: in, ours: run, peers: []peer{transform(stock)}}
 	}
 	// The stock transforms hold every element, so the inputs are smaller.
 	someShort := derived("short-5m.txt", shortLines, `head -n 5000000 "$2" >"$1"`)
@@ -100,6 +101,7 @@ func libraryRows() []row {
 		versus("words.Count", "stats.Count", "prose", prose),
 		versus("dedup.Distinct", "filter.Distinct", "prose", prose),
 		versus("dedup.Distinct", "filter.Distinct", "short lines", someShort),
-		versus("nothing", "", "short lines", someShort),
+		versus("empty ParDo", "filter.Distinct", "prose", prose),
+		versus("empty ParDo", "filter.Distinct", "short lines", someShort),
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"sync"
 	"unsafe"
 )
 
@@ -18,6 +19,8 @@ const (
 	maxSmallSort = 64
 	// cachedSort is how many entries stay in the second-level cache with their keys.
 	cachedSort = 2048
+	// sharedSort is how many are worth offering to an idle core.
+	sharedSort = 16 << 10
 )
 
 func toDigits(bigEndian uint64, left uint32) uint64 {
@@ -53,9 +56,17 @@ func (s *store) sortByPart(parts int) [][]entry {
 	for _, e := range s.spare {
 		byPart[e.digits] = append(byPart[e.digits], entry{s.digits(e, 0), e.offset, e.size})
 	}
+	var sorts sync.WaitGroup
+	spare := s.spare
 	for _, entries := range byPart {
-		s.sort(entries, s.spare[:len(entries)], 0, false)
+		other := spare[:len(entries)]
+		if spare = spare[len(entries):]; len(entries) < sharedSort {
+			s.sort(entries, other, 0, false)
+		} else {
+			sorts.Go(func() { s.sort(entries, other, 0, false) })
+		}
 	}
+	sorts.Wait()
 	return byPart
 }
 
@@ -84,9 +95,8 @@ func (s *store) sort(entries, other []entry, depth uint32, intoOther bool) {
 	for _, e := range entries {
 		differing |= e.digits ^ entries[0].digits
 	}
-	for differing == 0 {
-		depth += digitBytes
-		differing = s.reload(entries, depth)
+	if differing == 0 {
+		depth, differing = s.descend(entries, depth)
 	}
 
 	// The pass takes the eight bits from the highest that differs.
@@ -151,6 +161,20 @@ func (s *store) prefetchFrom(entries []entry, depth uint32) {
 	}
 }
 
+// descend moves entries whose digits are all equal on to a depth at which they differ.
+func (s *store) descend(entries []entry, depth uint32) (deeper uint32, differing uint64) {
+	deeper = depth + digitBytes
+	if differing = s.reload(entries, deeper); differing != 0 {
+		return deeper, differing
+	}
+	shared := s.key(entries[0])[deeper:]
+	for _, e := range entries[1:] {
+		shared = shared[:commonPrefix(shared, s.key(e)[deeper:])]
+	}
+	deeper += uint32(len(shared))
+	return deeper, s.reload(entries, deeper)
+}
+
 // reload moves the entries' digits on to depth, and returns the bits that differ.
 func (s *store) reload(entries []entry, depth uint32) (differing uint64) {
 	first := s.digits(entries[0], depth)
@@ -182,11 +206,8 @@ func (s *store) sortSmall(entries, other []entry, depth uint32, intoOther bool) 
 	for ; tied != 0; tied &= tied - 1 {
 		start := bits.TrailingZeros64(tied)
 		end := start + int(ties[start])
-		group, deeper := other[start:end], depth+digitBytes
-		for s.reload(group, deeper) == 0 {
-			deeper += digitBytes
-		}
-		s.sortSmall(group, entries[start:end], deeper, false)
+		deeper, _ := s.descend(other[start:end], depth)
+		s.sortSmall(other[start:end], entries[start:end], deeper, false)
 	}
 }
 

@@ -39,6 +39,10 @@ func (b *Block) Append(line string) {
 // Follow empties b, to be filled by Append with the lines that come after other's.
 func (b *Block) Follow(other *Block) {
 	b.Position = other.Position + uint64(len(other.Text))
+	// Another core has read them last. Taking them over in one go is much faster
+	// than a cache line at a time.
+	clear(b.Text)
+	clear(b.given)
 	b.Text, b.given, b.counted = b.Text[:0], b.given[:0], 0
 }
 

@@ -23,7 +23,9 @@ type stringsFn struct {
 	// EmitEach is for windows: what FinishBundle emits lands in the global one.
 	EmitEach bool
 
-	plan      plan
+	plan plan
+	// ctx is the bundle's. As an argument it would cost Beam time on each element.
+	ctx       context.Context
 	collector *engine.Collector
 	tokenizer Tokenizer
 	// While counting runs, it alone may use the tokenizer, full and lines.
@@ -41,23 +43,24 @@ func (fn *stringsFn) Setup() (err error) {
 }
 
 func (fn *stringsFn) StartBundle(ctx context.Context, _ func(int, tally.Runs)) (err error) {
+	fn.ctx = ctx
 	fn.collector = engine.NewCollector(ctx, fn.plan.Config, assumedBundles)
 	fn.counting, fn.filling, fn.full = &errgroup.Group{}, &lines.Block{}, &lines.Block{}
 	fn.tokenizer, err = fn.plan.Job.NewTokenizer(fn.collector)
 	return wire.Mark(err)
 }
 
-func (fn *stringsFn) ProcessElement(ctx context.Context, line string, emit func(int, tally.Runs)) error {
+func (fn *stringsFn) ProcessElement(line string, emit func(int, tally.Runs)) error {
 	const blockSize = 256 << 10
 	if fn.filling.Append(line); fn.EmitEach {
-		return fn.flush(ctx, emit)
+		return fn.flush(emit)
 	}
 	if len(fn.filling.Text) < blockSize {
 		return nil
 	}
 	err := fn.counting.Wait()
 	if err == nil && fn.collector.HasInlineRuns() {
-		err = fn.emit(ctx, engine.Totals{}, emit)
+		err = fn.emit(engine.Totals{}, emit)
 	}
 	if err == nil {
 		fn.swapBlocks()
@@ -66,12 +69,12 @@ func (fn *stringsFn) ProcessElement(ctx context.Context, line string, emit func(
 	return wire.Mark(err)
 }
 
-func (fn *stringsFn) FinishBundle(ctx context.Context, emit func(int, tally.Runs)) error {
+func (fn *stringsFn) FinishBundle(emit func(int, tally.Runs)) error {
 	defer func() { fn.collector, fn.tokenizer, fn.filling, fn.full = nil, nil, nil, nil }()
 	if fn.EmitEach || fn.filling.Position == 0 && len(fn.filling.Text) == 0 {
 		return nil
 	}
-	return fn.flush(ctx, emit)
+	return fn.flush(emit)
 }
 
 func (fn *stringsFn) swapBlocks() {
@@ -85,7 +88,7 @@ func (fn *stringsFn) count() error {
 	return err
 }
 
-func (fn *stringsFn) flush(ctx context.Context, emit func(int, tally.Runs)) error {
+func (fn *stringsFn) flush(emit func(int, tally.Runs)) error {
 	if err := fn.counting.Wait(); err != nil {
 		return wire.Mark(err)
 	}
@@ -98,13 +101,13 @@ func (fn *stringsFn) flush(ctx context.Context, emit func(int, tally.Runs)) erro
 		return wire.Mark(err)
 	}
 	totals.Lines, fn.lines = fn.lines, 0
-	return wire.Mark(fn.emit(ctx, totals, emit))
+	return wire.Mark(fn.emit(totals, emit))
 }
 
-func (fn *stringsFn) emit(ctx context.Context, totals engine.Totals, emit func(int, tally.Runs)) error {
+func (fn *stringsFn) emit(totals engine.Totals, emit func(int, tally.Runs)) error {
 	byPart, err := fn.collector.Take()
 	if err == nil {
-		fn.plan.emit(ctx, byPart, totals, emit)
+		fn.plan.emit(fn.ctx, byPart, totals, emit)
 	}
 	return err
 }

@@ -21,7 +21,7 @@ import (
 
 func init() {
 	register.DoFn3x1[context.Context, lines.Split, func(int, tally.Runs), error](&splitsFn{})
-	register.DoFn3x1[context.Context, string, func(int, tally.Runs), error](&stringsFn{})
+	register.DoFn2x1[string, func(int, tally.Runs), error](&stringsFn{})
 	register.DoFn4x1[context.Context, string, int64, func(int, tally.Runs), error](&countsFn{})
 }
 
