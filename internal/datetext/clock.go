@@ -68,24 +68,26 @@ func (t text) withClock(date found) Stamp {
 
 // clock reads 9:05, with any of seconds, a fraction, AM or PM and a zone.
 func (t text) clock(at int) (clock Stamp, end int) {
-	iso := t.at(at-1) == 'T'
-	hour, end := t.number(at)
-	minuteAt := end + 1
-	if t.at(end) != ':' {
-		if minuteAt = t.skip(end, "时", "時"); minuteAt == end {
+	word := t.eight(at)
+	hour, size := leadingNumber(word)
+	minuteAt := at + int(size) + 1
+	colon := byte(word>>(8*size&63)) == ':'
+	if word >>= (8*size + 8) & 63; !colon {
+		if minuteAt = t.skip(at+int(size), "时", "時"); minuteAt == at+int(size) {
 			return 0, at
 		}
+		word = t.eight(minuteAt)
 	}
-	minute, end := t.number(minuteAt)
-	if end != minuteAt+2 && t[minuteAt-1] == ':' || isDigit(t.at(end)) {
+	minute, size := leadingNumber(word)
+	if word >>= 8 * size & 63; size != 2 && colon || isDigit(byte(word)) {
 		return 0, at
 	}
-	hasSeconds := t.at(end) == ':' && isDigit(t.at(end+1))
+	end = minuteAt + int(size)
+	hasSeconds := byte(word) == ':' && isDigit(byte(word>>8))
 	if hasSeconds {
-		end = t.skipFraction(t.skipDigits(end + 1))
+		end = t.skipFraction(t.skipDigits(end + 2))
 	}
-	// In most logs a plain word follows, which saves looking for the rest.
-	if next := t.at(end + 1); t.at(end) == ' ' && next > 'a' && next <= 'z' && next != 'p' && hour <= 23 && minute <= 59 {
+	if t.wordFollows(end) && hour <= 23 && minute <= 59 {
 		return clock.At(hour, minute), end
 	}
 	if half, after := t.meridiem(end); half >= 0 && 1 <= hour && hour <= 12 {
@@ -95,8 +97,18 @@ func (t text) clock(at int) (clock Stamp, end int) {
 		return 0, at
 	}
 	// Without seconds, 10:00-11:00 is more likely a span than an offset.
-	zone, end := t.zone(end, iso || hasSeconds)
+	zone, end := t.zone(end, hasSeconds || t.at(at-1) == 'T')
 	return clock.At(hour, minute).in(zone), end
+}
+
+// wordFollows reports whether a space and a plain word other than am or pm stand at
+// at. In most logs they do, which saves looking for the rest.
+func (t text) wordFollows(at int) bool {
+	if uint(at+2) >= uint(len(t)) {
+		return false
+	}
+	first, second := t[at+1], t[at+2]
+	return t[at] == ' ' && first-'a' <= 'z'-'a' && (first != 'a' && first != 'p' || second|0x20 != 'm' && second != '.')
 }
 
 // basicClock reads 1015 or 101500, with any of a fraction and a zone.

@@ -2,6 +2,7 @@ package datetext
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -59,7 +60,7 @@ var spellings = map[string]string{
 func TestFind(t *testing.T) {
 	for line, want := range spellings {
 		for _, text := range [][]byte{[]byte(line), slices.Grow([]byte(line), 64)} {
-			got := Finder{Clock: true}.Find(text, len(text))
+			got := (&Finder{Clock: true}).Find(text, len(text))
 			if describe(got) != want {
 				t.Errorf("%q: got %q, want %q", line, describe(got), want)
 			}
@@ -69,7 +70,7 @@ func TestFind(t *testing.T) {
 }
 
 func checkWithoutClock(t *testing.T, line []byte, with Stamp) {
-	without := Finder{}.Find(line, len(line))
+	without := (&Finder{}).Find(line, len(line))
 	if without != Date(with.Year(), with.Month(), with.Day())|Stamp(with.Order())<<orderShift {
 		t.Errorf("%q is %q with a clock, and %q without", line, describe(with), describe(without))
 	}
@@ -82,7 +83,7 @@ func TestMemoEqualsFinder(t *testing.T) {
 		for _, text := range rapid.SliceOfN(rapid.StringMatching(`(2024|0001|20-4)[-/.][01]?[0-2][-/.][0-3]?[09][0-1 ./T-]{0,2}`), 50, 50).Draw(t, "lines") {
 			// What lies beyond the line must not count.
 			line := []byte(text + "10-1010101010101")[:len(text)]
-			if got, want := memo.Leading(line), (Finder{}).Find(line, len(line)); got != 0 && got != want {
+			if got, want := memo.Leading(line), (&Finder{}).Find(line, len(line)); got != 0 && got != want {
 				t.Fatalf("%q: got %q, want %q", line, describe(got), describe(want))
 			} else if got != 0 {
 				remembered++
@@ -94,13 +95,52 @@ func TestMemoEqualsFinder(t *testing.T) {
 	}
 }
 
+// A finder that has seen a date must read it like a new one does, whatever now
+// stands around it.
+func TestEarlierLinesDoNotMatter(t *testing.T) {
+	dates := []string{"09/Mar/2024", "9 Mar 2024", "Mar 9, 2024", "09mar2024", "9/3/2024", "9-3-2024", "9.3.2024", "Mar  9 10:00", "9 Mar 10:00:00", "Feb 29 1:00"}
+	around := []string{"", " ", "[", ":", ".", "-", "/", "1", "12 ", "1/", "1-", "v ", "==", "x", "T1", "m", "\x1b[1m", "\u00a0", " of ", "-03-09", " 2023"}
+	contexts := func(yield func(string, string) bool) {
+		for _, before := range around {
+			for _, after := range around {
+				if !yield(before, after) {
+					return
+				}
+			}
+		}
+	}
+	repeated := 0
+	for _, date := range dates {
+		for before, after := range contexts {
+			var used Finder
+			used.Find([]byte(before+date+after), math.MaxInt)
+			if used == (Finder{}) {
+				continue
+			}
+			repeated++
+			for before2, after2 := range contexts {
+				for _, line := range []string{before2 + date + after2, before2 + before + date + after + after2} {
+					// What lies beyond the line must not count.
+					text, again := []byte(line + after + strings.Repeat(" ", recentSize))[:len(line)], used
+					if got, want := again.Find(text, len(text)), (&Finder{}).Find(text, len(text)); got != want {
+						t.Fatalf("%q after %q: got %q, want %q", line, before+date+after, describe(got), describe(want))
+					}
+				}
+			}
+		}
+	}
+	if repeated == 0 {
+		t.Error("no date was remembered")
+	}
+}
+
 func TestEveryDayInEveryLayout(t *testing.T) {
 	layouts := []string{time.RFC3339, time.RFC1123Z, time.ANSIC, time.UnixDate, "2006/1/2 15:04", "January 2, 2006 3:04 PM", "02/Jan/2006:15:04:05"}
 	rapid.Check(t, func(t *rapid.T) {
 		when := time.Unix(rapid.Int64Range(0, 4e9).Draw(t, "seconds"), 0).UTC()
 		for _, layout := range layouts {
 			line := rapid.SampledFrom([]string{"", "id=12345 ", "10.0.0.1:8080 ["}).Draw(t, "before") + when.Format(layout) + " 1999-01-01"
-			if got := (Finder{Clock: true}).Find([]byte(line), len(line)); !got.Time(time.UTC).Equal(when.Truncate(time.Minute)) {
+			if got := (&Finder{Clock: true}).Find([]byte(line), len(line)); !got.Time(time.UTC).Equal(when.Truncate(time.Minute)) {
 				t.Fatalf("%q: got %q", line, describe(got))
 			}
 		}
@@ -128,7 +168,7 @@ func TestPatterns(t *testing.T) {
 		if err != nil {
 			t.Fatal(c[0], err)
 		}
-		if got := describe(Finder{pattern, true}.Find([]byte(c[1]), len(c[1]))); got != c[2] {
+		if got := describe((&Finder{Pattern: pattern, Clock: true}).Find([]byte(c[1]), len(c[1]))); got != c[2] {
 			t.Errorf("%s in %q: got %q, want %q", c[0], c[1], got, c[2])
 		}
 	}
@@ -144,11 +184,11 @@ func FuzzFind(f *testing.F) {
 		f.Add(line, "%d %b %y%z")
 	}
 	f.Fuzz(func(t *testing.T, line, format string) {
-		found := Finder{Clock: true}.Find([]byte(line), len(line))
+		found := (&Finder{Clock: true}).Find([]byte(line), len(line))
 		checkWithoutClock(t, []byte(line), found)
 		stamps := []Stamp{found}
 		if pattern, err := Compile(format); err == nil {
-			stamps = append(stamps, Finder{pattern, true}.Find([]byte(line), len(line)))
+			stamps = append(stamps, (&Finder{Pattern: pattern, Clock: true}).Find([]byte(line), len(line)))
 		}
 		for _, s := range stamps {
 			if when := s.Time(time.UTC); s != 0 && (when.Day() != s.Day() || when.Hour() != s.Hour() || when.Minute() != s.Minute()) {

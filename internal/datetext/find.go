@@ -13,12 +13,14 @@ const Spellings = "2024-03-09, 2024/3/9, 09/Mar/2024, March 9, 2024, 9.3.2024 or
 // such numbers are more likely parts or telephones.
 const minYear, maxYear = 1500, 2499
 
-// A Finder finds the first date in a line.
+// A Finder finds the first date in each line that one goroutine gives it.
 type Finder struct {
 	// Pattern, if set, is the only spelling.
 	Pattern *Pattern
 	// Clock asks for the time of day and its zone too.
 	Clock bool
+
+	beforeYear, beforeClock recent
 }
 
 // found is a date and where it stands.
@@ -31,35 +33,18 @@ type found struct {
 //
 // Each spelling has a four-digit year or a time of day. So the search looks for
 // those, with vectors, and only then at what stands around them.
-func (f Finder) Find(line []byte, limit int) Stamp {
+func (f *Finder) Find(line []byte, limit int) Stamp {
 	t := text(line)
 	if f.Pattern != nil {
 		return f.Pattern.find(t, limit, f.Clock)
 	}
 	for at := 0; ; {
-		year := t.year(at)
-		if year < 0 {
-			ahead := scan.IndexNumber(t[at:])
-			if ahead < 0 {
-				return 0
-			}
-			at += ahead
-			year = t.year(at)
+		ahead := scan.IndexNumber(t[at:])
+		if ahead < 0 {
+			return 0
 		}
 		var date found
-		switch {
-		case year >= 0:
-			if date = t.numbersAfterYear(year, at); date.stamp == 0 && isUsual(year) {
-				date = t.aroundYear(year, at)
-			}
-			at += 4
-		case t[at] == ':':
-			at++
-		default:
-			start := at
-			at = t.skipDigits(at)
-			date = t.aroundNumber(start, at)
-		}
+		date, at = f.around(t, at+ahead)
 		switch {
 		case date.stamp == 0:
 		case date.start >= limit:
@@ -72,6 +57,27 @@ func (f Finder) Find(line []byte, limit int) Stamp {
 			return t.withClock(date)
 		}
 	}
+}
+
+// around reads the date around the digits or colon at at, and returns where to search on.
+func (f *Finder) around(t text, at int) (date found, next int) {
+	if f.beforeYear.repeats(t, at) {
+		return found{f.beforeYear.stamp, at - f.beforeYear.lead, at + 4}, at + 4
+	}
+	if year := t.year(at); year >= 0 {
+		if date = t.numbersAfterYear(year, at); date.stamp == 0 && isUsual(year) {
+			date = f.aroundYear(t, year, at)
+		}
+		return date, at + 4
+	}
+	if t[at] == ':' {
+		return found{}, at + 1
+	}
+	next = t.skipDigits(at)
+	if next-at <= 2 && t.at(next) == ':' {
+		return f.aroundClock(t, at), next
+	}
+	return t.basicDate(at, next), next
 }
 
 func isUsual(year int) bool { return uint(year-minYear) <= maxYear-minYear }
@@ -108,11 +114,16 @@ func (t text) numbersAfterYear(year, start int) found {
 	return date
 }
 
-func (t text) aroundYear(year, start int) found {
-	if date := t.endingInYear(year, start); date.stamp != 0 {
-		return date
+func (f *Finder) aroundYear(t text, year, at int) found {
+	date := t.endingInYear(year, at)
+	if date.stamp == 0 {
+		return t.wordsAfterYear(year, at)
 	}
-	return t.wordsAfterYear(year, start)
+	// With dots, a label further back can make it a version.
+	if t[at-1] != '.' && endsSearch(t.at(date.start-1)) && endsSearch(t.at(date.end)) {
+		f.beforeYear.remember(t, date.stamp, date.start, at, date.end+1)
+	}
+	return date
 }
 
 // isVersion reports whether three numbers with dots are part of something else.
@@ -218,31 +229,45 @@ func (t text) wordsAfterYear(year, start int) found {
 	return found{Date(year, month, day), start, t.skip(end, "日", "일", " 日")}
 }
 
-// aroundNumber reads the dates that have no year of just four digits: ISO's basic
-// form, and those of syslog and ctime, which are found by their time of day.
-func (t text) aroundNumber(start, end int) found {
+// basicDate reads ISO's basic form, 20240309T1015.
+func (t text) basicDate(start, end int) found {
 	if end-start == len("20240309") && t.at(end) == 'T' && t.skipDigits(end+1) >= end+len("T1015") {
-		if year := t.value(start, start+4); minYear <= year && year <= maxYear {
+		if year := t.value(start, start+4); isUsual(year) {
 			return found{Date(year, t.value(start+4, start+6), t.value(start+6, end)), start, end}
 		}
 	}
-	if end-start > 2 || t.at(end) != ':' || t.spacesBefore(start) == start {
-		return found{}
+	return found{}
+}
+
+// aroundClock reads the dates of syslog and ctime, by their time of day.
+func (f *Finder) aroundClock(t text, at int) found {
+	date := found{stamp: f.beforeClock.stamp, start: at - f.beforeClock.lead}
+	if !f.beforeClock.repeats(t, at) {
+		if t.spacesBefore(at) == at {
+			return found{}
+		}
+		month, day, start := t.monthAndDayBefore(at)
+		if date = (found{stamp: Date(0, month, day), start: start}); date.stamp == 0 {
+			return found{}
+		}
+		// After a space, a number further back can make the day a year.
+		if before := t.at(start - 1); before != ' ' && endsSearch(before) {
+			f.beforeClock.remember(t, date.stamp, start, at, at)
+		}
 	}
-	month, day, dateAt := t.monthAndDayBefore(start)
-	clock, end := t.clock(start)
-	if month == 0 || clock == 0 {
+	clock, end := t.clock(at)
+	if clock == 0 {
 		return found{}
 	}
 	year, end := t.trailingYear(end)
-	if year != 0 && clock.Zone() == NoZone { // as git writes it
+	if year == 0 {
+		return found{date.stamp | clock, date.start, end}
+	}
+	if clock.Zone() == NoZone { // as git writes it
 		zone, _ := t.zone(end, false)
 		clock = clock.in(zone)
 	}
-	if date := Date(year, month, day); date != 0 {
-		return found{date | clock, dateAt, end}
-	}
-	return found{}
+	return found{(date.stamp | clock).InYear(year), date.start, end}
 }
 
 // monthAndDayBefore reads "Jun 14 " or "14 Jun " before end.
@@ -267,6 +292,9 @@ func (t text) monthAndDayBefore(end int) (month, day, start int) {
 // trailingYear reads the year that ctime puts last, perhaps after a zone's name.
 func (t text) trailingYear(at int) (year, end int) {
 	const first, last, longestZone = 1900, 2199, 5
+	if t.wordFollows(at) {
+		return 0, at
+	}
 	start := t.skipSpaces(at)
 	if name := t.skipLetters(start); name-start <= longestZone && t.at(name-1) == 'T' && t.at(name) == ' ' {
 		start = t.skipSpaces(name)

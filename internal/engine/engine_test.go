@@ -155,6 +155,26 @@ func TestVectorRankEqualsPortable(t *testing.T) {
 	})
 }
 
+func TestCommonPrefix(t *testing.T) {
+	const longest = 70
+	for shared := range longest {
+		for sizeA := range longest {
+			for _, sizeB := range []int{0, sizeA, shared, longest} {
+				// The bytes beyond a slice's length must not count, whether they can be read or not.
+				for _, spare := range []int{0, 5, 40} {
+					a, b := make([]byte, 2*longest), make([]byte, 2*longest)
+					b[shared] = 0x80
+					a, b = a[:sizeA:sizeA+spare], b[:sizeB:sizeB+spare]
+					want := min(shared, sizeA, sizeB)
+					if got, portable := commonPrefix(a, b), commonPrefixPortable(a, b); got != want || portable != want {
+						t.Fatalf("%d and %d bytes that differ at %d: got %d, and %d without vectors", sizeA, sizeB, shared, got, portable)
+					}
+				}
+			}
+		}
+	}
+}
+
 func TestPartitionerEqualsHadoop(t *testing.T) {
 	for key, want := range map[string][3]uint32{"": {1, 1, 1}, "Hello": {1, 0, 3}, "Hadoop": {0, 2, 5}, "é": {1, 2, 0}, "中国": {1, 1, 2}, "\xff": {0, 0, 2}} {
 		if got := [3]uint32{partOf([]byte(key), 2), partOf([]byte(key), 3), partOf([]byte(key), 7)}; got != want {

@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"sync"
 	"unsafe"
 )
 
@@ -19,8 +18,6 @@ const (
 	maxSmallSort = 64
 	// cachedSort is how many entries stay in the second-level cache with their keys.
 	cachedSort = 2048
-	// sharedSort is how many are worth offering to an idle core.
-	sharedSort = 16 << 10
 )
 
 func toDigits(bigEndian uint64, left uint32) uint64 {
@@ -56,17 +53,9 @@ func (s *store) sortByPart(parts int) [][]entry {
 	for _, e := range s.spare {
 		byPart[e.digits] = append(byPart[e.digits], entry{s.digits(e, 0), e.offset, e.size})
 	}
-	var sorts sync.WaitGroup
-	spare := s.spare
 	for _, entries := range byPart {
-		other := spare[:len(entries)]
-		if spare = spare[len(entries):]; len(entries) < sharedSort {
-			s.sort(entries, other, 0, false)
-		} else {
-			sorts.Go(func() { s.sort(entries, other, 0, false) })
-		}
+		s.sort(entries, s.spare[:len(entries)], 0, false)
 	}
-	sorts.Wait()
 	return byPart
 }
 

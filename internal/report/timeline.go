@@ -33,7 +33,7 @@ func (t *timeline) add(key []byte, count int64) {
 	}
 	period, start := datetext.ParseKey(string(key))
 	if start == 0 { // Hadoop's keys are as they were written
-		if period, start = datetext.Day, (datetext.Finder{}).Find(key, 2); start.Order() == datetext.Either {
+		if period, start = datetext.Day, (&datetext.Finder{}).Find(key, 2); start.Order() == datetext.Either {
 			return
 		}
 	}

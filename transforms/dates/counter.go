@@ -54,8 +54,8 @@ type counter struct {
 }
 
 func (c *counter) count(block *lines.Block, batch []scan.Span) {
-	text, finder, grain := block.Text, c.finder, c.grain&63
-	useMemo := c.Field == 0 && finder == datetext.Finder{}
+	text, finder, grain := block.Text, &c.finder, c.grain&63
+	useMemo := c.Field == 0 && finder.Pattern == nil && !finder.Clock
 	for _, span := range batch {
 		line := span.In(text)
 		var stamp datetext.Stamp
