@@ -33,25 +33,19 @@ func (l *longKeys) insert(store *store, batch *batchOf, chosen []uint8) {
 	if size := max(sparseSlotsFor(need, l.maxSlots), longSlotsFor(need)); size > len(l.slots) {
 		l.resize(grownSize(size, l.maxSlots))
 	}
-	var hashes, offsets [batchSize]uint32
+	var hashes [batchSize]uint32
+	text, keys := batch.text, batch.keys
 	for n, i := range chosen {
-		hashes[n] = uint32(maphash.Bytes(longSeed, batch.keys[i].In(batch.text)))
-		offsets[n] = uint32(l.home(hashes[n]) * longSlotSize)
+		hashes[uint8(n)] = uint32(maphash.Bytes(longSeed, keys[i].In(text)))
 	}
-	prefetch(unsafe.Pointer(&l.slots[0]), offsets[:len(chosen)], 0)
-	likely := 0
-	for _, hash := range hashes[:len(chosen)] {
-		slot := l.slots[l.home(hash)]
-		offsets[uint8(likely)] = slot.offset - keyHeader
-		likely += oneIf(slot.hash == hash) & oneIf(slot.offset != 0)
+	if len(store.bytes) > cachedBytes {
+		l.prefetch(store, hashes[:len(chosen)])
 	}
-	prefetch(unsafe.Pointer(unsafe.SliceData(store.bytes)), offsets[:likely], keyHeader+overcopy-1)
-
 	for n, i := range chosen {
-		key := batch.keys[i].In(batch.text)
-		slot := l.find(store, key, hashes[n])
+		key, hash := keys[i].In(text), hashes[uint8(n)]
+		slot := l.find(store, key, hash)
 		if slot.offset == 0 {
-			*slot = longSlot{hashes[n], store.add(key, batch.count(i))}
+			*slot = longSlot{hash, store.add(key, batch.count(i))}
 			l.used++
 		} else {
 			store.addCount(slot.offset, batch.count(i))
@@ -60,6 +54,25 @@ func (l *longKeys) insert(store *store, batch *batchOf, chosen []uint8) {
 			store.offerPayload(slot.offset, batch.payloads[i])
 		}
 	}
+}
+
+// cachedBytes is about how much of a store stays in the cache with its slots.
+const cachedBytes = 256 << 10
+
+// prefetch loads the home slots of a batch, and then the keys that they may point to.
+func (l *longKeys) prefetch(store *store, hashes []uint32) {
+	var offsets [batchSize]uint32
+	for n, hash := range hashes {
+		offsets[uint8(n)] = uint32(l.home(hash) * longSlotSize)
+	}
+	prefetch(unsafe.Pointer(&l.slots[0]), offsets[:len(hashes)], 0)
+	likely := 0
+	for _, hash := range hashes {
+		slot := l.slots[l.home(hash)]
+		offsets[uint8(likely)] = slot.offset - keyHeader
+		likely += oneIf(slot.hash == hash) & oneIf(slot.offset != 0)
+	}
+	prefetch(unsafe.Pointer(unsafe.SliceData(store.bytes)), offsets[:likely], keyHeader+overcopy-1)
 }
 
 // find returns the slot that points to key, or the free one where it belongs. An

@@ -107,13 +107,16 @@ vectors:
 	PMOVMSKB X2, DX
 	SHLL     $16, DX
 	ORL      DX, BX
-	INCQ     BX                   // its lowest bit is now the first difference, or bit 32
-	BSFQ     BX, BX
-	ADDQ     BX, AX
-	CMPQ     BX, $32
-	JB       found
+	INCL     BX                   // its lowest bit is now the first difference, if any
+	JNZ      differ
+	ADDQ     $32, AX
 	CMPQ     AX, CX
 	JB       vectors
+	JMP      found
+
+differ:
+	BSFL BX, BX
+	ADDQ BX, AX
 
 found:
 	CMPQ    CX, AX

@@ -49,14 +49,7 @@ func (b boundary) first(text []byte) (start, end int) {
 		}
 		return start, start + len(b.delimiter)
 	}
-	// One vector search for each byte beats one plain search for all.
-	start = -1
-	for search, ends := withoutFinalCR(text), b.ends; ends != ""; ends = ends[1:] {
-		if i := bytes.IndexByte(search, ends[0]); i >= 0 {
-			start, search = i, search[:i]
-		}
-	}
-	switch {
+	switch start = b.index(withoutFinalCR(text)); {
 	case start < 0:
 		return -1, -1
 	case bytes.HasPrefix(text[start:], []byte("\r\n")):
@@ -65,10 +58,28 @@ func (b boundary) first(text []byte) (start, end int) {
 	return start, start + 1
 }
 
+// index is bytes.IndexAny for the ends. One vector search for each byte beats one
+// plain search for all.
+func (b boundary) index(text []byte) int {
+	first := -1
+	for _, end := range []byte(b.ends) {
+		if i := bytes.IndexByte(text, end); i >= 0 {
+			first, text = i, text[:i]
+		}
+	}
+	return first
+}
+
 // last returns where the last terminator ends, given where the first one does.
 func (b boundary) last(text []byte, firstEnd int) int {
 	if b.delimiter == nil {
-		return firstEnd + bytes.LastIndexAny(withoutFinalCR(text[firstEnd:]), b.ends) + 1
+		// The search backwards goes a byte at a time, so vectors first skip a long line.
+		const step = 4 << 10
+		text = withoutFinalCR(text[firstEnd:])
+		for len(text) > step && b.index(text[len(text)-step:]) < 0 {
+			text = text[:len(text)-step]
+		}
+		return firstEnd + bytes.LastIndexAny(text, b.ends) + 1
 	}
 	end := firstEnd
 	for { // forwards, because the leftmost of overlapping matches wins
