@@ -68,22 +68,18 @@ func (t text) withClock(date found) Stamp {
 
 // clock reads 9:05, with any of seconds, a fraction, AM or PM and a zone.
 func (t text) clock(at int) (clock Stamp, end int) {
-	word := t.eight(at)
-	hour, size := leadingNumber(word)
-	minuteAt := at + int(size) + 1
-	colon := byte(word>>(8*size&63)) == ':'
-	if word >>= (8*size + 8) & 63; !colon {
-		if minuteAt = t.skip(at+int(size), "时", "時"); minuteAt == at+int(size) {
+	hour, end := t.clockNumber(at)
+	minuteAt, colon := end+1, t.at(end) == ':'
+	if !colon {
+		if minuteAt = t.skip(end, "时", "時"); minuteAt == end {
 			return 0, at
 		}
-		word = t.eight(minuteAt)
 	}
-	minute, size := leadingNumber(word)
-	if word >>= 8 * size & 63; size != 2 && colon || isDigit(byte(word)) {
+	minute, end := t.clockNumber(minuteAt)
+	if colon && end != minuteAt+2 || isDigit(t.at(end)) {
 		return 0, at
 	}
-	end = minuteAt + int(size)
-	hasSeconds := byte(word) == ':' && isDigit(byte(word>>8))
+	hasSeconds := t.at(end) == ':' && isDigit(t.at(end+1))
 	if hasSeconds {
 		end = t.skipFraction(t.skipDigits(end + 2))
 	}
@@ -99,6 +95,18 @@ func (t text) clock(at int) (clock Stamp, end int) {
 	// Without seconds, 10:00-11:00 is more likely a span than an offset.
 	zone, end := t.zone(end, hasSeconds || t.at(at-1) == 'T')
 	return clock.At(hour, minute).in(zone), end
+}
+
+// clockNumber is number with branches, which is faster where all have one size.
+func (t text) clockNumber(i int) (value, end int) {
+	first, second := t.at(i)-'0', t.at(i+1)-'0'
+	switch {
+	case first > 9:
+		return noNumber, i
+	case second > 9:
+		return int(first), i + 1
+	}
+	return int(first*10 + second), i + 2
 }
 
 // wordFollows reports whether a space and a plain word other than am or pm stand at

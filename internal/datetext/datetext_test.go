@@ -98,8 +98,9 @@ func TestMemoEqualsFinder(t *testing.T) {
 // A finder that has seen a date must read it like a new one does, whatever now
 // stands around it.
 func TestEarlierLinesDoNotMatter(t *testing.T) {
-	dates := []string{"09/Mar/2024", "9 Mar 2024", "Mar 9, 2024", "09mar2024", "9/3/2024", "9-3-2024", "9.3.2024", "Mar  9 10:00", "9 Mar 10:00:00", "Feb 29 1:00"}
-	around := []string{"", " ", "[", ":", ".", "-", "/", "1", "12 ", "1/", "1-", "v ", "==", "x", "T1", "m", "\x1b[1m", "\u00a0", " of ", "-03-09", " 2023"}
+	dates := []string{"09/Mar/2024", "9 Mar 2024", "Mar 9, 2024", "09mar2024", "9/3/2024", "9-3-2024", "9.3.2024", "Mar  9 10:00", "9 Mar 10:00:00", "Feb 29 1:00", "Jun 14 15:16:"}
+	around := []string{"", " ", "[", ":", ".", "-", "/", "1", "12 ", "1/", "1-", "v ", "==", "x", "T1", "m", "\x1b[1m", "\u00a0", " of ", "-03-09", " 2023",
+		"01 host", "01 pm", "01 UTC 2023", "1 host", "012 host", "xy host", "01.5 host", "01 am."}
 	contexts := func(yield func(string, string) bool) {
 		for _, before := range around {
 			for _, after := range around {
@@ -109,12 +110,12 @@ func TestEarlierLinesDoNotMatter(t *testing.T) {
 			}
 		}
 	}
-	repeated := 0
+	repeated, fresh := 0, Finder{Clock: true}
 	for _, date := range dates {
 		for before, after := range contexts {
-			var used Finder
+			used := fresh
 			used.Find([]byte(before+date+after), math.MaxInt)
-			if used == (Finder{}) {
+			if used == fresh {
 				continue
 			}
 			repeated++
@@ -122,7 +123,7 @@ func TestEarlierLinesDoNotMatter(t *testing.T) {
 				for _, line := range []string{before2 + date + after2, before2 + before + date + after + after2} {
 					// What lies beyond the line must not count.
 					text, again := []byte(line + after + strings.Repeat(" ", recentSize))[:len(line)], used
-					if got, want := again.Find(text, len(text)), (&Finder{}).Find(text, len(text)); got != want {
+					if got, want := again.Find(text, len(text)), new(fresh).Find(text, len(text)); got != want {
 						t.Fatalf("%q after %q: got %q, want %q", line, before+date+after, describe(got), describe(want))
 					}
 				}

@@ -21,6 +21,8 @@ type Finder struct {
 	Clock bool
 
 	beforeYear, beforeClock recent
+	// minute is how the last line of a syslog started, up to its seconds.
+	minute recent
 }
 
 // found is a date and where it stands.
@@ -38,28 +40,29 @@ func (f *Finder) Find(line []byte, limit int) Stamp {
 	if f.Pattern != nil {
 		return f.Pattern.find(t, limit, f.Clock)
 	}
-	for at := 0; ; {
-		ahead := scan.IndexNumber(t[at:])
+	var date found
+	if seconds := f.minute.size; seconds > 0 && f.minute.repeats(t, 0) && t.endsSyslogTime(seconds) {
+		date.stamp = f.minute.stamp
+	}
+	for at := 0; date.stamp == 0; {
+		ahead := scan.IndexDateNumber(t[at:])
 		if ahead < 0 {
 			return 0
 		}
-		var date found
 		date, at = f.around(t, at+ahead)
-		switch {
-		case date.stamp == 0:
-		case date.start >= limit:
-			return 0
-		case !f.Clock:
-			return date.stamp & (1<<(orderShift+2) - 1<<dayShift)
-		case date.stamp.HasTime():
-			return date.stamp
-		default:
-			return t.withClock(date)
-		}
 	}
+	switch {
+	case date.start >= limit:
+		return 0
+	case !f.Clock:
+		return date.stamp & (1<<(orderShift+2) - 1<<dayShift)
+	case date.stamp.HasTime():
+		return date.stamp
+	}
+	return t.withClock(date)
 }
 
-// around reads the date around the digits or colon at at, and returns where to search on.
+// around reads the date around the number at at, and returns where to search on.
 func (f *Finder) around(t text, at int) (date found, next int) {
 	if f.beforeYear.repeats(t, at) {
 		return found{f.beforeYear.stamp, at - f.beforeYear.lead, at + 4}, at + 4
@@ -70,14 +73,10 @@ func (f *Finder) around(t text, at int) (date found, next int) {
 		}
 		return date, at + 4
 	}
-	if t[at] == ':' {
-		return found{}, at + 1
+	if colon := t.skipDigits(at); colon-at <= 2 {
+		return f.aroundClock(t, at), colon
 	}
-	next = t.skipDigits(at)
-	if next-at <= 2 && t.at(next) == ':' {
-		return f.aroundClock(t, at), next
-	}
-	return t.basicDate(at, next), next
+	return t.basicDate(at), at + len("20240309")
 }
 
 func isUsual(year int) bool { return uint(year-minYear) <= maxYear-minYear }
@@ -230,78 +229,11 @@ func (t text) wordsAfterYear(year, start int) found {
 }
 
 // basicDate reads ISO's basic form, 20240309T1015.
-func (t text) basicDate(start, end int) found {
-	if end-start == len("20240309") && t.at(end) == 'T' && t.skipDigits(end+1) >= end+len("T1015") {
+func (t text) basicDate(start int) found {
+	if end := start + len("20240309"); t.at(end) == 'T' && t.skipDigits(end+1) >= end+len("T1015") {
 		if year := t.value(start, start+4); isUsual(year) {
 			return found{Date(year, t.value(start+4, start+6), t.value(start+6, end)), start, end}
 		}
 	}
 	return found{}
-}
-
-// aroundClock reads the dates of syslog and ctime, by their time of day.
-func (f *Finder) aroundClock(t text, at int) found {
-	date := found{stamp: f.beforeClock.stamp, start: at - f.beforeClock.lead}
-	if !f.beforeClock.repeats(t, at) {
-		if t.spacesBefore(at) == at {
-			return found{}
-		}
-		month, day, start := t.monthAndDayBefore(at)
-		if date = (found{stamp: Date(0, month, day), start: start}); date.stamp == 0 {
-			return found{}
-		}
-		// After a space, a number further back can make the day a year.
-		if before := t.at(start - 1); before != ' ' && endsSearch(before) {
-			f.beforeClock.remember(t, date.stamp, start, at, at)
-		}
-	}
-	clock, end := t.clock(at)
-	if clock == 0 {
-		return found{}
-	}
-	year, end := t.trailingYear(end)
-	if year == 0 {
-		return found{date.stamp | clock, date.start, end}
-	}
-	if clock.Zone() == NoZone { // as git writes it
-		zone, _ := t.zone(end, false)
-		clock = clock.in(zone)
-	}
-	return found{(date.stamp | clock).InYear(year), date.start, end}
-}
-
-// monthAndDayBefore reads "Jun 14 " or "14 Jun " before end.
-func (t text) monthAndDayBefore(end int) (month, day, start int) {
-	end = t.gapBefore(end)
-	if day, start = t.dayBefore(end); day == 0 {
-		month, start = t.monthBefore(end)
-		day, start = t.dayBefore(t.gapBefore(start))
-		return month, day, start
-	}
-	if t.spacesBefore(start) == start {
-		return 0, 0, 0
-	}
-	month, start = t.monthBefore(t.gapBefore(start))
-	// In "9 Mar 24 10:00" the second number may be a year, so it is not guessed.
-	if other, at := t.numberBefore(start - 1); t.at(start-1) == ' ' && Date(0, month, other) != 0 && (at == 0 || t[at-1] == ' ') {
-		return 0, 0, 0
-	}
-	return month, day, start
-}
-
-// trailingYear reads the year that ctime puts last, perhaps after a zone's name.
-func (t text) trailingYear(at int) (year, end int) {
-	const first, last, longestZone = 1900, 2199, 5
-	if t.wordFollows(at) {
-		return 0, at
-	}
-	start := t.skipSpaces(at)
-	if name := t.skipLetters(start); name-start <= longestZone && t.at(name-1) == 'T' && t.at(name) == ' ' {
-		start = t.skipSpaces(name)
-	}
-	year, end = t.year(start), start+4
-	if next := t.at(end); start == at || year < first || year > last || isLetter(next) || next-'-' <= '/'-'-' && isDigit(t.at(end+1)) {
-		return 0, at
-	}
-	return year, end
 }

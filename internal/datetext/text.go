@@ -132,12 +132,15 @@ func (t text) eight(i int) uint64 {
 	return binary.LittleEndian.Uint64(t[i:i+8]) &^ (math.MaxUint64 << half << half)
 }
 
+// noNumber is above any month, day or minute.
+const noNumber = 0xff
+
 // leadingNumber reads one or two digits from the low bytes of word, without a branch
-// on which it is. Without a digit, the value is above any month, day or minute.
+// on which it is. Without a digit, the value is at least noNumber.
 func leadingNumber(word uint64) (value int, size uint) {
 	first, second := int(byte(word)-'0'), int(byte(word>>8)-'0')
 	two := (second - 10) >> 63 // all ones for a digit
-	return first + (first*9+second)&two | (9-first)>>63&0xff, uint(1 - two)
+	return first + (first*9+second)&two | (9-first)>>63&noNumber, uint(1 - two)
 }
 
 // number is leadingNumber at i.

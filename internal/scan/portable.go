@@ -71,29 +71,6 @@ func within(low uint64, first, last byte) uint64 {
 	return (low + uint64(0x80-first)*eachByte) &^ (low + uint64(0x7f-last)*eachByte)
 }
 
-// numberRun is how many digits or colons in a row IndexNumber looks for.
-const numberRun = 4
-
-func indexNumberPortable(text []byte) int {
-	at := 0
-	for ; at+8 <= len(text); at += 8 - (numberRun - 1) {
-		word := binary.LittleEndian.Uint64(text[at:])
-		found := within(word&lowBits, '0', ':') &^ word & highBits
-		found &= found >> 8
-		if found &= found >> 16; found != 0 {
-			return at + bits.TrailingZeros64(found)/8
-		}
-	}
-	for run := 0; at < len(text); at++ {
-		if text[at]-'0' > ':'-'0' {
-			run = 0
-		} else if run++; run == numberRun {
-			return at + 1 - numberRun
-		}
-	}
-	return -1
-}
-
 // LowerASCII lowers A to Z in place and reports whether all of text is ASCII.
 func LowerASCII(text []byte) bool {
 	var all uint64

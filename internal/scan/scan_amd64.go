@@ -8,10 +8,7 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-var hasVector = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT
-
-// vectorSize is the number of bytes in an AVX2 register.
-const vectorSize = 32
+var hasVector = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
 
 // The sets hold each member at the index of its low four bits, so a byte is a
 // member when it equals its own entry.
@@ -53,14 +50,12 @@ func mark(text []byte, base uint32, what target, inWord bool, out []uint32) int 
 	}
 }
 
-// IndexNumber returns where text first has four digits or colons in a row, as in
-// a year or a time of day, or -1.
-func IndexNumber(text []byte) int {
+func indexDateNumber(text []byte) int {
 	// The last load reaches past the text, so it needs spare capacity.
-	if hasVector && cap(text)-len(text) >= vectorSize {
-		return indexNumberAVX2(text)
+	if hasVector && cap(text)-len(text) >= stride {
+		return indexDateNumberAVX2(text)
 	}
-	return indexNumberPortable(text)
+	return indexDateNumberPortable(text)
 }
 
 // markAVX2 marks the members of set or, if edges is all ones, the places where
@@ -70,4 +65,4 @@ func IndexNumber(text []byte) int {
 func markAVX2(text []byte, base uint32, set *[16]byte, edges, carry uint64, positions *[256][8]byte, out *uint32) int
 
 //go:noescape
-func indexNumberAVX2(text []byte) int
+func indexDateNumberAVX2(text []byte) int

@@ -92,47 +92,93 @@ more:
 	VZEROUPPER
 	RET
 
-// Adding the first moves '0' to -128, after which '0' to ':' lie below the second.
-DATA numberRange<>+0(SB)/4, $0x50505050
-DATA numberRange<>+4(SB)/4, $0x8b8b8b8b
-GLOBL numberRange<>(SB), RODATA|NOPTR, $8
+// Adding the first moves '0' to -128, after which the digits lie below the second,
+// and a colon equals it.
+DATA digitRange<>+0(SB)/4, $0x50505050
+DATA digitRange<>+4(SB)/4, $0x8a8a8a8a
+GLOBL digitRange<>(SB), RODATA|NOPTR, $8
 
-// func indexNumberAVX2(text []byte) int
-TEXT ·indexNumberAVX2(SB), NOSPLIT, $0-32
+// MASK gives out a bit for each of the R8 bytes of Y2 and Y3 that pass a comparison.
+#define MASK(compare, out) \
+	compare   Y2, Y1, Y4; \
+	compare   Y3, Y1, Y5; \
+	VPMOVMSKB Y4, out;    \
+	VPMOVMSKB Y5, DI;     \
+	SHLQ      $32, DI;    \
+	ORQ       DI, out;    \
+	BZHIQ     R8, out, out
+
+// AHEAD gives DI, for each byte, the bit that mask has so many bytes on.
+#define AHEAD(bytes, mask) \
+	MOVQ mask, DI; \
+	SHRQ $bytes, DI
+
+// A number's size is known up to nine bytes before the end of a stride.
+#define STEP 55
+
+// func indexDateNumberAVX2(text []byte) int
+TEXT ·indexDateNumberAVX2(SB), NOSPLIT, $0-32
 	MOVQ         text_base+0(FP), SI
 	MOVQ         text_len+8(FP), CX
-	VPBROADCASTD numberRange<>+0(SB), Y0
-	VPBROADCASTD numberRange<>+4(SB), Y1
-	SUBQ         $4, CX                  // the last place where a run can start
+	VPBROADCASTD digitRange<>+0(SB), Y0
+	VPBROADCASTD digitRange<>+4(SB), Y1
+	MOVQ         $((2<<STEP)-1), R9     // where in a stride a number may start
 	XORQ         DX, DX
 
-vector:
-	VPADDB    (SI)(DX*1), Y0, Y2
-	VPCMPGTB  Y2, Y1, Y2
-	VPMOVMSKB Y2, AX
-	MOVL      AX, BX
-	SHRL      $1, BX
-	ANDL      BX, AX
-	MOVL      AX, BX
-	SHRL      $2, BX
-	ANDL      BX, AX
-	JNZ       found
+stride:
+	MOVL    $64, R8
+	CMPQ    CX, R8
+	CMOVQLT CX, R8
+	VPADDB  (SI)(DX*1), Y0, Y2
+	VPADDB  32(SI)(DX*1), Y0, Y3
+	MASK(VPCMPGTB, AX)           // digits
+	MASK(VPCMPEQB, BX)           // colons
 
-	// Vectors overlap by three bytes, so that each run lies whole in one.
-	ADDQ $29, DX
-	CMPQ DX, CX
-	JLE  vector
+	// R10 and R11 mark where two and four digits in a row start.
+	AHEAD(1, AX)
+	MOVQ DI, R10
+	ANDQ AX, R10
+	AHEAD(2, R10)
+	MOVQ DI, R11
+	ANDQ R10, R11
 
-none:
+	// BX: one or two digits, a colon and two digits.
+	AHEAD(1, R10)
+	ANDQ DI, BX
+	AHEAD(2, BX)
+	ANDQ R10, DI
+	SHRQ $1, BX
+	ORQ  DI, BX
+
+	// Or just four digits, or just eight.
+	AHEAD(4, AX)
+	ANDNQ R11, DI, DI
+	ORQ   DI, BX
+	AHEAD(4, R11)
+	ANDQ  DI, R11
+	AHEAD(8, AX)
+	ANDNQ R11, DI, DI
+	ORQ   DI, BX
+
+	// Only a first digit counts.
+	LEAQ  (AX)(AX*1), DI
+	ANDNQ AX, DI, AX
+	ANDQ  R9, AX
+	ANDQ  BX, AX
+	JNZ   found
+
+	// The first byte of the next stride is there to show where a number starts.
+	ANDQ $~1, R9
+	ADDQ $STEP, DX
+	SUBQ $STEP, CX
+	JG   stride
 	MOVQ $-1, ret+24(FP)
 	VZEROUPPER
 	RET
 
 found:
-	TZCNTL AX, AX
+	TZCNTQ AX, AX
 	ADDQ   DX, AX
-	CMPQ   AX, CX
-	JG     none
 	MOVQ   AX, ret+24(FP)
 	VZEROUPPER
 	RET

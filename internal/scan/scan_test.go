@@ -56,24 +56,35 @@ func checkScan(t rapid.TB, text []byte) {
 	checkNumber(t, text)
 }
 
-var number = regexp.MustCompile(`[0-9:]{4}`)
+var dateNumber = regexp.MustCompile(`(?:^|\D)(\d{4}(?:\D|$)|\d{8}(?:\D|$)|\d\d?:\d\d)`)
 
 func checkNumber(t rapid.TB, text []byte) {
 	want := -1
-	if match := number.FindIndex(text); match != nil {
-		want = match[0]
+	if match := dateNumber.FindSubmatchIndex(text); match != nil {
+		want = match[2]
 	}
 	// Digits in the spare capacity must not count.
 	roomy := append(slices.Clone(text), strings.Repeat("7", 64)...)[:len(text)]
-	for _, got := range []int{IndexNumber(roomy), IndexNumber(slices.Clip(text)), indexNumberPortable(text)} {
+	for _, got := range []int{IndexDateNumber(roomy), IndexDateNumber(slices.Clip(text)), indexDateNumberPortable(text)} {
 		if got != want {
-			t.Fatalf("IndexNumber = %d, want %d", got, want)
+			t.Fatalf("IndexDateNumber = %d, want %d", got, want)
 		}
 	}
 }
 
 func TestScanEqualsPlainVersion(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) { checkScan(t, texts.Draw(t, "text")) })
+}
+
+func TestDateNumberAtEveryOffset(t *testing.T) {
+	numbers := []string{"123", "2024", "20241", "1234567", "20240309", "202403091", "1:2", "1:23", "12:34", "123:45", ":1234", "::12", "1::23", "123:4:56"}
+	for offset := range 3 * stride {
+		for _, number := range numbers {
+			for _, after := range []string{"", " ", strings.Repeat(" ", stride) + "1999"} {
+				checkNumber(t, []byte(strings.Repeat("x", offset)+number+after))
+			}
+		}
+	}
 }
 
 func FuzzScan(f *testing.F) {
