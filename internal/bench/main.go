@@ -20,6 +20,7 @@ var (
 	noPeers   = flag.Bool("no-peers", false, "time only our own commands")
 	answer    = flag.String("reference", "", "print the checksum of this row's right answer, and exit")
 	transform = flag.String("transform", "", "print how long this transform takes on a file, and exit")
+	serve     = flag.Bool("serve-gcs", false, "stand in for Cloud Storage until standard input ends")
 )
 
 // cache holds the inputs, the peers and the outputs, outside the repository.
@@ -34,6 +35,9 @@ func main() {
 }
 
 func run() error {
+	if *serve {
+		return serveGCS()
+	}
 	if *transform != "" {
 		return printPipelineTime(*transform, flag.Arg(0))
 	}

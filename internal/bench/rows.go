@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -215,44 +214,6 @@ func counted(name, command string, from input) input {
 	}}
 }
 
-// clusterRows need `make hdfs`, and the last also `make flink`.
-func clusterRows() []row {
-	const (
-		setUp  = `eval "$(internal/cluster/cluster env)"; `
-		upload = setUp + `dfs -mkdir -p /bench; dfs -ls /bench/in >/dev/null 2>&1 || dfs -put "$1" /bench/in; dfs -rm -r -f -skipTrash /bench/out; `
-		hadoop = "internal/cluster/cluster "
-	)
-	// Only the middle script is timed.
-	steps := func(timedScript, after string) func(string) (cost, string, error) {
-		return func(input string) (took cost, out string, err error) {
-			if _, _, err = inShell(upload)(input); err == nil {
-				took, out, err = inShell(setUp + timedScript)(input)
-			}
-			if err == nil && after != "" {
-				_, out, err = inShell(setUp + after)(input)
-			}
-			return took, out, err
-		}
-	}
-	versus := func(name, script string) []peer {
-		return []peer{{name, func(input string) (cost, error) {
-			took, _, err := steps(script, "")(input)
-			return took, err
-		}}}
-	}
-	const download = `dfs -getmerge /bench/out "$2"`
-	count := func(flags string) func(string) (cost, string, error) {
-		return steps(fmt.Sprintf(`exec wordcount %s /bench/in /bench/out`, flags), download)
-	}
-	return []row{
-		{name: "hdfs/words, HDFS to HDFS", input: prose12, reference: plainWords, ours: count(""),
-			peers: versus("Hadoop", hadoop+`example wordcount -D mapreduce.local.map.tasks.maximum=2 /bench/in /bench/out`)},
-		{name: "hdfs/dfs -put", input: prose12, ours: steps(`exec dfs -put "$1" /bench/out`, ""), peers: versus("hadoop fs", hadoop+`fs -put "$1" /bench/out`)},
-		{name: "hdfs/dfs -get", input: prose12, ours: steps(`exec dfs -get /bench/in "$2"`, ""), peers: versus("hadoop fs", hadoop+`fs -get /bench/in "$2"`)},
-		{name: "flink/words, HDFS to HDFS", input: prose12, reference: plainWords, ours: count(`$FLINK_FLAGS`)},
-	}
-}
-
 func allRows() []row {
-	return slices.Concat(mainRows(), portableRows(), optionRows(), codecRows(), memoryRows(), wideRows(), wayRows(), libraryRows(), clusterRows())
+	return slices.Concat(mainRows(), portableRows(), optionRows(), codecRows(), memoryRows(), wideRows(), wayRows(), libraryRows(), clusterRows(), gcsRows())
 }
