@@ -98,9 +98,10 @@ func TestMemoEqualsFinder(t *testing.T) {
 // A finder that has seen a date must read it like a new one does, whatever now
 // stands around it.
 func TestEarlierLinesDoNotMatter(t *testing.T) {
-	dates := []string{"09/Mar/2024", "9 Mar 2024", "Mar 9, 2024", "09mar2024", "9/3/2024", "9-3-2024", "9.3.2024", "Mar  9 10:00", "9 Mar 10:00:00", "Feb 29 1:00", "Jun 14 15:16:"}
+	dates := []string{"09/Mar/2024", "9 Mar 2024", "Mar 9, 2024", "09mar2024", "9/3/2024", "9-3-2024", "9.3.2024", "Mar  9 10:00", "9 Mar 10:00:00", "Feb 29 1:00", "Jun 14 15:16:",
+		"mar 9 2024", "9mar2024", "may 14 10:00"}
 	around := []string{"", " ", "[", ":", ".", "-", "/", "1", "12 ", "1/", "1-", "v ", "==", "x", "T1", "m", "\x1b[1m", "\u00a0", " of ", "-03-09", " 2023",
-		"01 host", "01 pm", "01 UTC 2023", "1 host", "012 host", "xy host", "01.5 host", "01 am."}
+		"\x1b", "\x1b[0", ";", "01 host", "01 pm", "01 UTC 2023", "1 host", "012 host", "xy host", "01.5 host", "01 am."}
 	contexts := func(yield func(string, string) bool) {
 		for _, before := range around {
 			for _, after := range around {

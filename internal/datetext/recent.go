@@ -5,14 +5,14 @@ import (
 	"math"
 )
 
-// recent is the last date that was read backwards from an anchor, a year or a time
-// of day. In a log the next line mostly has the same bytes before its anchor.
+// recent is the last date that was read around an anchor: a year, a time of day or the
+// start of the line. In a log the next line mostly has the same bytes there.
 type recent struct {
 	stamp Stamp
 	// lead is how far before the anchor the date starts.
 	lead int
-	// The bytes that decided start reach bytes before the anchor, and are size long.
-	// If reach equals lead, the start of the line decided too.
+	// The deciding bytes are t[anchor-reach:][:size]. If reach equals lead, they must
+	// also start the line.
 	reach, size  int
 	words, masks [2]uint64
 }
@@ -35,6 +35,10 @@ func (r *recent) repeats(t text, anchor int) bool {
 func (r *recent) remember(t text, stamp Stamp, start, anchor, end int) {
 	from := max(start-1, 0)
 	if end-from > recentSize || end > len(t) {
+		return
+	}
+	// An escape further back would make this m the end of a colour code.
+	if c := t.at(start - 1); (c == '[' || c == ';') && t.at(t.skipDigits(start)) == 'm' {
 		return
 	}
 	*r = recent{stamp: stamp, lead: anchor - start, reach: anchor - from, size: end - from}

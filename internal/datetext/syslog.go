@@ -22,16 +22,23 @@ func (f *Finder) aroundClock(t text, at int) found {
 	}
 	year, end := t.trailingYear(end)
 	if year == 0 {
-		if seconds := at + len("15:16:"); date.start == 0 && t.at(seconds-1) == ':' && end == seconds+2 && t.endsSyslogTime(seconds) {
-			f.minute.remember(t, date.stamp|clock, 0, 0, seconds)
-		}
-		return found{date.stamp | clock, date.start, end}
+		date = found{date.stamp | clock, date.start, end}
+		f.rememberMinute(t, date, at)
+		return date
 	}
 	if clock.Zone() == NoZone { // as git writes it
 		zone, _ := t.zone(end, false)
 		clock = clock.in(zone)
 	}
 	return found{(date.stamp | clock).InYear(year), date.start, end}
+}
+
+// rememberMinute keeps a date that starts the line, if its clock is like 15:16:01.
+func (f *Finder) rememberMinute(t text, date found, clockAt int) {
+	seconds := clockAt + len("15:16:")
+	if date.start == 0 && date.end == seconds+2 && t[seconds-1] == ':' && t.endsSyslogTime(seconds) {
+		f.minute.remember(t, date.stamp, 0, 0, seconds)
+	}
 }
 
 // endsSyslogTime reports whether two digits at at are followed by a word, and so by
