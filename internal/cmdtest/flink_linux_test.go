@@ -81,7 +81,7 @@ func TestFlink(t *testing.T) {
 // upload puts distinct lines on HDFS, and returns what dedup makes of them locally.
 func upload(t *testing.T, size int, path string, flags ...string) (sum, summary string) {
 	input := distinctLines(t, 2, size)
-	defer os.Remove(input)
+	defer func() { testenv.Must(t, os.Remove(input)) }()
 	sum, summary = onLocalDisk(t, "dedup", input)
 	testenv.Run(t, "dfs", append(flags, "-put", input, path)...)
 	return sum, summary

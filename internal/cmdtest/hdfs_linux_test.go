@@ -55,7 +55,7 @@ func TestHDFS(t *testing.T) {
 		testenv.Fails(t, exec.Command("dedup", "/in", "/forbidden"), "permission denied", "guest")
 	})
 	t.Run("NoRoomForABlock", func(t *testing.T) {
-		testenv.Fails(t, exec.Command("dfs", "-Ddfs.blocksize=100t", "-put", input, "/full"), "DataNodes are full or down", "iB free")
+		testenv.Fails(t, exec.Command("dfs", "-Ddfs.blocksize=100t", "-put", input, "/full"), "DataNodes may be full", "iB free")
 	})
 	t.Run("Trash", func(t *testing.T) {
 		listing := sh(t, `for name in kept kept gone; do echo x | dfs -put - /$name; dfs -rm $([ $name = kept ] || echo -skipTrash) /$name; done >&2

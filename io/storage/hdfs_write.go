@@ -82,7 +82,7 @@ func (c *cluster) mentionSpace(err error) error {
 	if statErr != nil {
 		return err
 	}
-	return fmt.Errorf("%w\nThe DataNodes are full or down. Together they last reported %s free", err, humanize.IBytes(space.Remaining))
+	return fmt.Errorf("%w\nThe DataNodes may be full, down or out of reach. Together they last reported %s free", err, humanize.IBytes(space.Remaining))
 }
 
 func (c *cluster) wantedLayout() layout {
