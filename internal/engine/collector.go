@@ -157,8 +157,10 @@ func (c *Collector) spill(s *store, byPart [][]entry, size int64) error {
 func (c *Collector) compact(limit int) error {
 	c.compacting.Lock()
 	defer c.compacting.Unlock()
+	var share fileShare
+	defer share.release()
 	for {
-		chosen := c.takeSpills(limit)
+		chosen := c.takeSpills(limit, &share)
 		if chosen == nil {
 			return nil
 		}
@@ -175,7 +177,7 @@ func (c *Collector) compact(limit int) error {
 	}
 }
 
-func (c *Collector) takeSpills(limit int) (chosen []spill) {
+func (c *Collector) takeSpills(limit int, share *fileShare) (chosen []spill) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	held := 0
@@ -195,7 +197,7 @@ func (c *Collector) takeSpills(limit int) (chosen []spill) {
 		largest[i] = slices.MaxFunc(file, func(a, b partRun) int { return cmp.Compare(a.LargestBlock, b.LargestBlock) }).Run
 		largest[i].Decoded = max(largest[i].Decoded, minReadSize)
 	}
-	n = c.config.halved().fanIn(largest) // the tables are still there
+	n = share.take(c.config.besideTables().fanIn(largest))
 	chosen, c.spills = c.spills[:n], slices.Clone(c.spills[n:])
 	return chosen
 }
@@ -229,7 +231,7 @@ func (c *Collector) mergeSpills(spills []spill) (merged spill, err error) {
 			if len(runs) == 0 {
 				continue
 			}
-			run, err := mergeToRun(c.ctx, c.config.halved(), runs, writeTo(w))
+			run, err := mergeToRun(c.ctx, c.config.besideTables(), runs, writeTo(w))
 			if err != nil {
 				return err
 			}

@@ -52,13 +52,15 @@ func (c Config) memory() int64 {
 	return DefaultMemory()
 }
 
-// working returns the memory for tables, or for a merge. Work that needs both at
-// once gives each a halved budget. A quarter is for inline runs, and the last
-// eighth for each goroutine's buffers.
+// working returns the memory for tables, or for a merge. A quarter of the budget is
+// for inline runs, and the last eighth for buffers and the merging of scratch files.
 func (c Config) working() int64 { return c.memory() * 5 / 8 }
 
-func (c Config) halved() Config {
-	c.Goroutines, c.Memory, c.Inline = c.Workers(), max(c.memory()/2, 1), max(c.inline()/2, 1)
+// besideTables returns the config of a merge that works within that last eighth.
+func (c Config) besideTables() Config { return c.divided(5) }
+
+func (c Config) divided(by int64) Config {
+	c.Goroutines, c.Memory, c.Inline = c.Workers(), max(c.memory()/by, 1), max(c.inline()/by, 1)
 	return c
 }
 

@@ -20,9 +20,14 @@ type cursor struct {
 	damaged  bool
 }
 
-const cacheLine = 64
+const (
+	cacheLine = 64
+	// A cursor prefetches the two cache lines that start so far after its record.
+	readAhead    = 4 * cacheLine
+	readAheadEnd = readAhead + 2*cacheLine
+)
 
-var readAhead = [1]uint32{4 * cacheLine}
+var readAheadOffset = [1]uint32{readAhead}
 
 // from returns the current key from an offset of at least c.shared.
 func (c *cursor) from(offset int) []byte { return c.block[c.start+offset-c.shared : c.end] }
@@ -37,12 +42,13 @@ func (c *cursor) payload() []byte {
 // advance moves on from the record whose key is previous, and returns the code of
 // the next key against that.
 func (c *cursor) advance(previous []byte) uint64 {
-	if c.payloads || c.next+2*cacheLine+int(readAhead[0]) > cap(c.block) || c.next == len(c.block) {
+	if c.payloads || c.next+readAheadEnd > cap(c.block) || c.next == len(c.block) {
 		return c.advanceSlowly(previous)
 	}
-	// The processor cannot follow as many streams as a merge has.
+	// Both reads below are within the capacity that has just been checked.
 	record := unsafe.Add(unsafe.Pointer(unsafe.SliceData(c.block)), c.next)
-	prefetch(record, readAhead[:], cacheLine)
+	// The processor cannot follow as many streams as a merge has.
+	prefetch(record, readAheadOffset[:], cacheLine)
 	// Nearly always, one word holds the three numbers and the first column.
 	word := binary.LittleEndian.Uint64((*[8]byte)(record)[:])
 	column, size := int(word&0xff), int(word>>8&0xff)
@@ -117,7 +123,7 @@ func (c *cursor) read() bool {
 	return true
 }
 
-// uvarintAt returns a number and its end, which lies beyond data if it is damaged.
+// uvarintAt returns a number and its end, which lies beyond data if it is cut short.
 func uvarintAt(data []byte, at int) (value uint64, end int) {
 	for shift := uint(0); at < len(data); at, shift = at+1, shift+7 {
 		if value |= uint64(data[at]&0x7f) << (shift & 63); data[at] < 0x80 {

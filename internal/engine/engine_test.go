@@ -252,6 +252,23 @@ func skipAll(records *Records, _ *Output) error {
 	return nil
 }
 
+func TestMergesShareTheOpenFiles(t *testing.T) {
+	runs := spilled(t)
+	runs.Config.Memory = 1 << 30
+	for _, left := range []int{0, 2 * minOpenFiles, len(runs.List)} {
+		var other fileShare
+		other.take(maxOpenFiles - left)
+		var held int
+		totals, err := runs.Merge(t.Context(), Merge{NewRenderer: func() Renderer {
+			held = openFiles.taken - int(other)
+			return skipAll
+		}})
+		if other.release(); err != nil || totals.Distinct != 100_000 || held != max(left, minOpenFiles) || openFiles.taken != 0 {
+			t.Errorf("with %d files left: %d keys, %v, %d files held and %d kept", left, totals.Distinct, err, held, openFiles.taken)
+		}
+	}
+}
+
 func TestMergeStopsAtErrors(t *testing.T) {
 	runs, failure := spilled(t), errors.New("failed")
 	render := func(records *Records, out *Output) error {

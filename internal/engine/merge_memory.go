@@ -10,16 +10,14 @@ const (
 	maxReadSize = 256 << 10
 	// readsPerRun is the least memory that a merge needs for each scratch run.
 	readsPerRun = 4
-	// maxFanIn keeps the files that one merge holds open below the usual limit.
-	maxFanIn = 800
 )
 
-// fanIn returns how many of the first runs can be read together.
+// fanIn returns how many of the first runs can be read together in memory.
 func (c Config) fanIn(runs []Run) int {
 	left := c.working()
 	for n, run := range runs {
 		left -= min(readsPerRun*int64(max(run.LargestBlock, minReadSize)), run.Decoded)
-		if n >= 2 && left < 0 || n == maxFanIn {
+		if n >= 2 && left < 0 {
 			return n
 		}
 	}

@@ -127,8 +127,8 @@ func (r *Records) breakTie(a, b contender) (winner, loser contender) {
 // Next moves to the next record and reports whether there is one.
 func (r *Records) Next() bool {
 	for r.losers[0].code != exhausted {
-		// The winner's own previous key was no greater than the last of all, so that
-		// has the bytes which the two share too.
+		// r.Key lies between this cursor's previous key and its current one, so it
+		// starts with the bytes that those share.
 		c := &r.cursors[r.losers[0].cursor]
 		if c.shared > len(r.Key) {
 			c.damaged = true

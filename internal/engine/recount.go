@@ -25,7 +25,7 @@ type Recount struct {
 func (r Runs) Recount(ctx context.Context, pass Recount) (byPart [][]Run, totals Totals, err error) {
 	// The first pass's inline runs are still held, so these get half as much too.
 	whole := r.Config
-	r.Config = whole.halved()
+	r.Config = whole.divided(2)
 	config := r.Config
 	config.Parts = pass.Parts
 	collector := NewCollector(ctx, config, max(whole.Parts, 1))

@@ -81,7 +81,7 @@ func (r Runs) MergeSmall(ctx context.Context) (Runs, error) {
 // number of distinct keys. Runs too many for one pass are first merged in groups.
 func (r Runs) Merge(ctx context.Context, merge Merge) (Totals, error) {
 	scratch := scratchFiles{config: r.Config}
-	defer scratch.removeAll(ctx)
+	defer scratch.close(ctx)
 	runs, err := scratch.narrow(ctx, r.List)
 	if err != nil {
 		return Totals{}, err

@@ -39,6 +39,7 @@ func removeScratch(ctx context.Context, config Config, path storage.Path) {
 type scratchFiles struct {
 	config Config
 	own    []storage.Path
+	share  fileShare
 }
 
 // narrow merges groups of runs until those that are left can be read together. It
@@ -48,7 +49,7 @@ func (s *scratchFiles) narrow(ctx context.Context, runs []Run) ([]Run, error) {
 	pending := slices.DeleteFunc(slices.Clone(runs), func(run Run) bool { return !inFile(run) })
 	for {
 		slices.SortFunc(pending, func(a, b Run) int { return cmp.Compare(a.Size, b.Size) })
-		n := s.config.fanIn(pending)
+		n := s.share.take(s.config.fanIn(pending))
 		if n == len(pending) {
 			return append(slices.DeleteFunc(slices.Clone(runs), inFile), pending...), nil
 		}
@@ -73,7 +74,8 @@ func (s *scratchFiles) narrow(ctx context.Context, runs []Run) ([]Run, error) {
 	}
 }
 
-func (s *scratchFiles) removeAll(ctx context.Context) {
+func (s *scratchFiles) close(ctx context.Context) {
+	s.share.release()
 	for _, path := range s.own {
 		removeScratch(ctx, s.config, path)
 	}
