@@ -32,7 +32,16 @@ func writeDurably(f *os.File, path Path, sizeHint int64, fill func(io.Writer) er
 		}
 		return pathError("write", path, f.Sync())
 	}
-	w := newDirectWriter(f)
+	// A disk takes a huge page in one piece, and small ones several times as slowly.
+	// The margins put the two chunks on huge pages wherever the mapping starts.
+	memory, err := unix.Mmap(-1, 0, 4*directChunk, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	if err != nil {
+		return pathError("write", path, err)
+	}
+	defer func() { _ = unix.Munmap(memory) }()
+	_ = unix.Madvise(memory, unix.MADV_HUGEPAGE)
+	w := &directWriter{file: f, filling: memory[directChunk:][:0], spare: memory[2*directChunk:][:0], written: make(chan error, 1)}
+	w.written <- nil
 	if err := fill(w); err != nil {
 		_ = w.wait()
 		return err
@@ -71,14 +80,6 @@ type directWriter struct {
 	filling, spare []byte
 	// written holds the outcome of the spare buffer's write, once that has ended.
 	written chan error
-}
-
-func newDirectWriter(f *os.File) *directWriter {
-	// Go puts an allocation of this size on a page boundary. If it did not, the
-	// kernel would refuse it, and writeChunk would go through the cache.
-	w := &directWriter{f, make([]byte, 0, directChunk), make([]byte, 0, directChunk), make(chan error, 1)}
-	w.written <- nil
-	return w
 }
 
 func (w *directWriter) Write(p []byte) (int, error) {
