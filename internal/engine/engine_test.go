@@ -175,6 +175,53 @@ func TestCommonPrefix(t *testing.T) {
 	}
 }
 
+func TestLocateEqualsPortable(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := slices.Grow(rapid.SliceOfN(rapid.Byte(), 0, 100).Draw(t, "text"), shortKeySize)
+		keys := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) scan.Span {
+			start := rapid.IntRange(0, len(text)).Draw(t, "start")
+			return scan.Span{Start: uint32(start), End: uint32(rapid.IntRange(start, len(text)).Draw(t, "end"))}
+		}), 1, batchSize).Draw(t, "keys")
+		slots := make([]shortSlot, rapid.IntRange(1, 5000).Draw(t, "slots"))
+		secret := seed{rapid.Uint64().Draw(t, "low"), rapid.Uint64().Draw(t, "high")}
+		var got, want shortKeys
+		if !locate(text, keys, slots, secret, &got.images, &got.homes) || !locatePortable(text, keys, slots, secret, &want.images, &want.homes) {
+			t.Fatal("a key within the text was refused")
+		}
+		if got.images != want.images || got.homes != want.homes {
+			t.Fatalf("got %v at %v, want %v at %v", got.images[:len(keys)], got.homes[:len(keys)], want.images[:len(keys)], want.homes[:len(keys)])
+		}
+		keys[len(keys)-1].Start = uint32(len(text) + 1)
+		if locate(text, keys, slots, secret, &got.images, &got.homes) {
+			t.Fatal("a key outside the text was accepted")
+		}
+	})
+}
+
+func TestDistributeOrdersByOneByte(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		shift, mask := rapid.UintRange(0, 56).Draw(t, "shift"), rapid.Uint64().Draw(t, "mask")
+		from := make([]entry, 1+random.IntN(600))
+		for i := range from {
+			from[i] = entry{digits: random.Uint64() & mask, offset: uint32(i)}
+		}
+		to := make([]entry, len(from))
+		start, previous := uint32(0), -1
+		for _, end := range distribute(from, to, shift, new([256]uint32)) {
+			bucket := uint8(to[start].digits >> shift)
+			if int(bucket) <= previous || slices.ContainsFunc(to[start:end], func(e entry) bool { return uint8(e.digits>>shift) != bucket }) {
+				t.Fatalf("the bucket from %d to %d is mixed or out of order", start, end)
+			}
+			start, previous = end, int(bucket)
+		}
+		slices.SortFunc(to, func(a, b entry) int { return int(a.offset) - int(b.offset) })
+		if int(start) != len(from) || !slices.Equal(to, from) {
+			t.Fatal("entries were lost")
+		}
+	})
+}
+
 func TestPartitionerEqualsHadoop(t *testing.T) {
 	for key, want := range map[string][3]uint32{"": {1, 1, 1}, "Hello": {1, 0, 3}, "Hadoop": {0, 2, 5}, "é": {1, 2, 0}, "中国": {1, 1, 2}, "\xff": {0, 0, 2}} {
 		if got := [3]uint32{partOf([]byte(key), 2), partOf([]byte(key), 3), partOf([]byte(key), 7)}; got != want {

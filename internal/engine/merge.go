@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/cpu"
 )
 
 // chunkSize is the size at which rendered bytes are handed to the writer.
@@ -54,6 +55,15 @@ func (o *Output) send() bool {
 	}
 }
 
+// mergeWorker is what one goroutine changes for each record. Another's must not
+// share a cache line with it.
+type mergeWorker struct {
+	_       cpu.CacheLinePad
+	records Records
+	out     Output
+	_       cpu.CacheLinePad
+}
+
 // mergeRuns merges runs that fit in memory together, and returns how many
 // distinct keys they hold.
 func mergeRuns(ctx context.Context, config Config, runs []Run, view View, merge Merge) (int64, error) {
@@ -91,7 +101,8 @@ func mergeRuns(ctx context.Context, config Config, runs []Run, view View, merge 
 	}
 	for _, render := range renderers {
 		group.Go(func() error {
-			records, out := &Records{view: view}, &Output{done: ctx.Done(), free: chunks}
+			worker := &mergeWorker{records: Records{view: view}, out: Output{done: ctx.Done(), free: chunks}}
+			records, out := &worker.records, &worker.out
 			defer func() { distinct.Add(records.distinct) }()
 			for keys := range toRender {
 				if err := renderRange(keys, records, out, render); err != nil {

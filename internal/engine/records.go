@@ -78,8 +78,10 @@ func (r *Records) Position() uint64 { return binary.BigEndian.Uint64(r.payload) 
 func (r *Records) start(keys *keyRange) {
 	// A full tree has as many matches on each way up, so their loop is predictable.
 	leaves := 1 << bits.Len(uint(len(keys.runs)-1))
-	r.Key, r.cursors = append(slices.Grow(r.Key[:0], 4*overcopy), keys.start...), r.cursors[:0]
-	r.losers = append(r.losers[:0], make([]contender, leaves)...)
+	// Smaller slices could share a cache line with those of another goroutine.
+	const leastRoom = 64
+	r.Key, r.cursors = append(slices.Grow(r.Key[:0], 4*overcopy), keys.start...), slices.Grow(r.cursors[:0], leastRoom)
+	r.losers = append(slices.Grow(r.losers[:0], leastRoom), make([]contender, leaves)...)
 	first := slices.Repeat([]uint64{exhausted}, leaves)
 	for i, run := range keys.runs {
 		// Only a run's first and last blocks can reach beyond the range.

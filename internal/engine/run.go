@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/beamtally/beamtally/io/storage"
 )
 
@@ -52,6 +54,8 @@ type encoder struct {
 	blockSize int
 	// blockStart and blockDecoded describe the open block, if the latter is not 0.
 	blockStart, blockDecoded int
+	// The encoders of a merge are made together, and then work on different cores.
+	_ cpu.CacheLinePad
 }
 
 // add appends a record whose key has its first shared bytes in common with the
@@ -102,19 +106,21 @@ func (e *encoder) endBlock() {
 func (s *store) encode(entries []entry, blockSize int, buffer []byte, drain func([]byte) ([]byte, error)) (Run, []byte, error) {
 	e := encoder{Run: Run{Payloads: s.payloads}, buffer: buffer, blockSize: blockSize}
 	var previous []byte
-	err := s.eachBatch(entries, func(batch []entry) (err error) {
-		for _, entry := range batch {
-			key := s.key(entry)
-			e.add(key, commonPrefix(previous, key), s.count(entry.offset), s.payload(entry.offset))
-			previous = key
-			if e.atBlockEnd() {
-				if e.buffer, err = drain(e.buffer); err != nil {
-					return err
-				}
+	for i, entry := range entries {
+		const ahead = 5 * prefetchBatch
+		if i%prefetchBatch == 0 && i+ahead < len(entries) {
+			s.prefetchKeys(entries[i+ahead:])
+		}
+		key := s.key(entry)
+		e.add(key, commonPrefix(previous, key), s.count(entry.offset), s.payload(entry.offset))
+		previous = key
+		if e.atBlockEnd() {
+			var err error
+			if e.buffer, err = drain(e.buffer); err != nil {
+				return Run{}, nil, err
 			}
 		}
-		return nil
-	})
+	}
 	e.endBlock()
-	return e.Run, e.buffer, err
+	return e.Run, e.buffer, nil
 }

@@ -80,49 +80,16 @@ func (s *store) sort(entries, other []entry, depth uint32, intoOther bool) {
 		s.sortSmall(entries, other, depth, intoOther)
 		return
 	}
-	var differing uint64
-	for _, e := range entries {
-		differing |= e.digits ^ entries[0].digits
-	}
+	differing := differingBits(entries)
 	if differing == 0 {
 		depth, differing = s.descend(entries, depth)
 	}
 
 	// The pass takes the eight bits from the highest that differs.
-	shift := uint(max(bits.Len64(differing)-8, 0)) & 63
-	var next [256]uint32
-	var used [256 / 64]uint64
-	for _, e := range entries {
-		next[uint8(e.digits>>shift)]++
-	}
-	if len(entries) < len(next) {
-		for _, e := range entries {
-			bucket := uint8(e.digits >> shift)
-			used[bucket/64] |= 1 << (bucket % 64)
-		}
-	} else {
-		for bucket, size := range &next {
-			used[bucket/64] |= uint64(oneIf(size > 0)) << (bucket % 64)
-		}
-	}
-	var buckets [256]uint8
-	n, start := 0, uint32(0)
-	for word, set := range used {
-		for ; set != 0; set &= set - 1 {
-			bucket := uint8(word*64 + bits.TrailingZeros64(set))
-			buckets[uint8(n)], n = bucket, n+1
-			next[bucket], start = start, start+next[bucket]
-		}
-	}
-	for _, e := range entries {
-		bucket := uint8(e.digits >> shift)
-		other[next[bucket]] = e
-		next[bucket]++
-	}
-
-	start = 0
-	for _, bucket := range buckets[:n] {
-		end := next[bucket]
+	shift := uint(max(bits.Len64(differing)-8, 0))
+	var ends [256]uint32
+	start := uint32(0)
+	for _, end := range distribute(entries, other, shift, &ends) {
 		// Ties need more of each key. Loading them all at once, as soon as they will
 		// stay in the cache, saves waiting for one after another.
 		if len(entries) > cachedSort && end-start <= cachedSort {

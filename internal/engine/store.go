@@ -150,28 +150,18 @@ func (s *store) offerPayload(offset uint32, p payload) {
 	s.bytes = AppendBytes(binary.BigEndian.AppendUint64(s.bytes, p.position), p.text)
 }
 
-// prefetchKeys starts loading the headers and first bytes of some keys.
+// prefetchBatch is how many keys are asked for at once, between other work. Some
+// processors drop most of a long burst of prefetches.
+const prefetchBatch = 4
+
+// prefetchKeys starts loading the headers, first bytes and ends of the first few keys.
 func (s *store) prefetchKeys(entries []entry) {
 	var starts, ends [prefetchBatch]uint32
-	for i, e := range entries {
+	n := min(len(entries), prefetchBatch)
+	for i, e := range entries[:n] {
 		starts[i], ends[i] = e.offset-keyHeader, e.offset+e.size
 	}
 	base := unsafe.Pointer(unsafe.SliceData(s.bytes))
-	prefetch(base, starts[:len(entries)], keyHeader+overcopy-1)
-	prefetch(base, ends[:len(entries)], overcopy/2)
-}
-
-const prefetchBatch = 32
-
-// eachBatch visits entries in batches, with the keys of the next on their way.
-func (s *store) eachBatch(entries []entry, visit func([]entry) error) error {
-	for len(entries) > 0 {
-		batch := entries[:min(len(entries), prefetchBatch)]
-		entries = entries[len(batch):]
-		s.prefetchKeys(entries[:min(len(entries), prefetchBatch)])
-		if err := visit(batch); err != nil {
-			return err
-		}
-	}
-	return nil
+	prefetch(base, starts[:n], keyHeader+overcopy-1)
+	prefetch(base, ends[:n], overcopy/2)
 }

@@ -35,11 +35,20 @@ func (l *longKeys) insert(store *store, batch *batchOf, chosen []uint8) {
 	}
 	var hashes [batchSize]uint32
 	text, keys := batch.text, batch.keys
-	for n, i := range chosen {
-		hashes[uint8(n)] = uint32(maphash.Bytes(longSeed, keys[i].In(text)))
+	isCached := len(store.bytes) <= cachedBytes
+	for at := 0; at < len(chosen); at += prefetchBatch {
+		var homes [prefetchBatch]uint32
+		some := chosen[at:min(at+prefetchBatch, len(chosen))]
+		for n, i := range some {
+			hash := uint32(maphash.Bytes(longSeed, keys[i].In(text)))
+			hashes[uint8(at+n)], homes[n] = hash, uint32(l.home(hash)*longSlotSize)
+		}
+		if !isCached {
+			prefetch(unsafe.Pointer(&l.slots[0]), homes[:len(some)], longSlotSize-1)
+		}
 	}
-	if len(store.bytes) > cachedBytes {
-		l.prefetch(store, hashes[:len(chosen)])
+	if !isCached {
+		l.prefetchKeys(store, hashes[:len(chosen)])
 	}
 	for n, i := range chosen {
 		key, hash := keys[i].In(text), hashes[uint8(n)]
@@ -59,13 +68,9 @@ func (l *longKeys) insert(store *store, batch *batchOf, chosen []uint8) {
 // cachedBytes is about how much of a store stays in the cache with its slots.
 const cachedBytes = 256 << 10
 
-// prefetch loads the home slots of a batch, and then the keys that they may point to.
-func (l *longKeys) prefetch(store *store, hashes []uint32) {
+// prefetchKeys starts loading the keys that the home slots of a batch point to.
+func (l *longKeys) prefetchKeys(store *store, hashes []uint32) {
 	var offsets [batchSize]uint32
-	for n, hash := range hashes {
-		offsets[uint8(n)] = uint32(l.home(hash) * longSlotSize)
-	}
-	prefetch(unsafe.Pointer(&l.slots[0]), offsets[:len(hashes)], 0)
 	likely := 0
 	for _, hash := range hashes {
 		slot := l.slots[l.home(hash)]

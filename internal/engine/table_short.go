@@ -61,9 +61,10 @@ func image(text *byte, key scan.Span) (low, high uint64) {
 // own, because one table's keys in the order of its slots would pile up in another.
 type seed struct{ low, high uint64 }
 
+const oddGoldenRatio = 0x9e3779b97f4a7c15
+
 // home returns the first slot to try, which is below slots.
 func (s seed) home(low, high uint64, slots int) int {
-	const oddGoldenRatio = 0x9e3779b97f4a7c15
 	upper, lower := bits.Mul64(low^s.low, high^s.high)
 	return int((upper ^ lower) * oddGoldenRatio >> 32 * uint64(slots) >> 32)
 }
@@ -71,26 +72,26 @@ func (s seed) home(low, high uint64, slots int) int {
 // probe is where a key's search starts, and for what.
 type probe struct{ low, high uint64 }
 
-// locate works out the image and home of each key. It asks for their slots a few at
-// a time, so that memory is busy while the next are hashed.
+// locate works out the image and home of each key, and starts loading its slot.
 func (s *shortKeys) locate(text []byte, keys []scan.Span) {
-	for at := 0; at < len(keys); at += prefetchBatch {
-		end := min(at+prefetchBatch, len(keys))
-		s.seed.locate(text, keys[at:end], len(s.slots), (*[prefetchBatch]probe)(s.images[at:]), (*[prefetchBatch]uint32)(s.homes[at:]))
-		prefetch(unsafe.Pointer(&s.slots[0]), s.homes[at:end], shortSlotSize-1)
+	if len(keys) > batchSize || !locate(text, keys, s.slots, s.seed, &s.images, &s.homes) {
+		panic("engine: keys lie outside their text or their batch")
 	}
 }
 
-func (s seed) locate(text []byte, keys []scan.Span, slots int, images *[prefetchBatch]probe, homes *[prefetchBatch]uint32) {
+// locatePortable reports whether all keys start within text.
+func locatePortable(text []byte, keys []scan.Span, slots []shortSlot, secret seed, images *[batchSize]probe, homes *[batchSize]uint32) bool {
 	_, _ = images[0], homes[0]
 	for i, key := range keys {
 		if int(key.Start) > len(text) {
-			panic("engine: a key lies outside its text")
+			return false
 		}
 		low, high := image(unsafe.SliceData(text), key)
-		images[i%prefetchBatch] = probe{low, high}
-		homes[i%prefetchBatch] = uint32(s.home(low, high, slots) * shortSlotSize)
+		images[uint8(i)] = probe{low, high}
+		homes[uint8(i)] = uint32(secret.home(low, high, len(slots)) * shortSlotSize)
 	}
+	prefetch(unsafe.Pointer(&slots[0]), homes[:len(keys)], shortSlotSize-1)
+	return true
 }
 
 // countKnown counts those of n located keys that are in their home slots, and lists

@@ -6,12 +6,19 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/cpu"
+
+	"github.com/beamtally/beamtally/internal/scan"
 )
 
 // prefetch starts loading the memory at each offset from base, and reach bytes on.
 //
 //go:noescape
 func prefetch(base unsafe.Pointer, offsets []uint32, reach int)
+
+// locate is locatePortable, but asks for each slot while the next key is hashed.
+//
+//go:noescape
+func locate(text []byte, keys []scan.Span, slots []shortSlot, secret seed, images *[batchSize]probe, homes *[batchSize]uint32) bool
 
 func smallSortSize() int {
 	if cpu.X86.HasAVX2 {

@@ -1,5 +1,6 @@
 //go:build !purego
 
+#include "go_asm.h"
 #include "textflag.h"
 
 // func prefetch(base unsafe.Pointer, offsets []uint32, reach int)
@@ -21,6 +22,64 @@ one:
 more:
 	CMPQ SI, CX
 	JB   one
+	RET
+
+// func locate(text []byte, keys []scan.Span, slots []shortSlot, secret seed, images *[256]probe, homes *[256]uint32) bool
+TEXT ·locate(SB), NOSPLIT, $0-105
+	MOVQ text_base+0(FP), SI
+	MOVQ keys_base+24(FP), R8
+	MOVQ slots_base+48(FP), R9
+	MOVQ images+88(FP), DI
+	MOVQ homes+96(FP), R10
+	LEAQ ·imageMasks(SB), R11
+	MOVQ $const_oddGoldenRatio, R12
+	MOVL $const_shortKeySize, R13
+	XORQ CX, CX
+	JMP  more
+
+key:
+	MOVL (R8)(CX*8), AX
+	MOVL 4(R8)(CX*8), BX
+	CMPQ AX, text_len+8(FP)
+	JA   done
+
+	// AX and DX get the image.
+	SUBL    AX, BX
+	CMPL    BX, R13
+	CMOVLHI R13, BX
+	SHLL    $5, BX                      // times the size of an imageMask
+	MOVQ    8(SI)(AX*1), DX
+	MOVQ    (SI)(AX*1), AX
+	ANDQ    imageMask_low(R11)(BX*1), AX
+	ANDQ    imageMask_high(R11)(BX*1), DX
+	ORQ     imageMask_length(R11)(BX*1), DX
+	MOVQ    AX, probe_low(DI)
+	MOVQ    DX, probe_high(DI)
+
+	// AX gets the offset of the home slot.
+	XORQ  secret_low+72(FP), AX
+	XORQ  secret_high+80(FP), DX
+	MULQ  DX
+	XORQ  DX, AX
+	IMULQ R12, AX
+	SHRQ  $32, AX
+	IMULQ slots_len+56(FP), AX
+	SHRQ  $32, AX
+	IMULL $shortSlot__size, AX
+	MOVL  AX, (R10)(CX*4)
+
+	PREFETCHT0 (R9)(AX*1)
+	PREFETCHT0 (shortSlot__size-1)(R9)(AX*1)
+	ADDQ       $probe__size, DI
+	INCQ       CX
+
+more:
+	CMPQ CX, keys_len+32(FP)
+	JB   key
+
+done:
+	CMPQ  CX, keys_len+32(FP)
+	SETEQ ret+104(FP)
 	RET
 
 // func rankAVX2(entries []entry, ranks *[64]uint8)

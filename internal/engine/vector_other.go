@@ -2,7 +2,11 @@
 
 package engine
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/beamtally/beamtally/internal/scan"
+)
 
 // prefetch loads the byte at each offset from base, and the one reach bytes on. All
 // must be within base's slice. No load waits for another, so their misses overlap.
@@ -13,6 +17,10 @@ func prefetch(base unsafe.Pointer, offsets []uint32, reach int) (sum byte) {
 		sum += *(*byte)(unsafe.Add(base, offset)) + *(*byte)(unsafe.Add(base, int(offset)+reach))
 	}
 	return sum
+}
+
+func locate(text []byte, keys []scan.Span, slots []shortSlot, secret seed, images *[batchSize]probe, homes *[batchSize]uint32) bool {
+	return locatePortable(text, keys, slots, secret, images, homes)
 }
 
 func smallSortSize() int { return portableSmallSort }
