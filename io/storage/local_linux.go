@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
@@ -32,18 +33,12 @@ func writeDurably(f *os.File, path Path, sizeHint int64, fill func(io.Writer) er
 		}
 		return pathError("write", path, f.Sync())
 	}
-	// A disk takes a huge page in one piece, and small ones several times as slowly.
-	// The margins put the two chunks on huge pages wherever the mapping starts.
-	memory, err := unix.Mmap(-1, 0, 4*directChunk, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	w, err := newDirectWriter(f)
 	if err != nil {
 		return pathError("write", path, err)
 	}
-	defer func() { _ = unix.Munmap(memory) }()
-	_ = unix.Madvise(memory, unix.MADV_HUGEPAGE)
-	w := &directWriter{file: f, filling: memory[directChunk:][:0], spare: memory[2*directChunk:][:0], written: make(chan error, 1)}
-	w.written <- nil
+	defer w.release()
 	if err := fill(w); err != nil {
-		_ = w.wait()
 		return err
 	}
 	return pathError("write", path, w.finish())
@@ -76,13 +71,42 @@ func setDirect(f *os.File, on bool) error {
 
 // directWriter fills one buffer while the disk takes the other.
 type directWriter struct {
-	file           *os.File
-	filling, spare []byte
+	file *os.File
+	// mu guards against a compressor that writes on after its job has failed.
+	mu                     sync.Mutex
+	memory, filling, spare []byte
 	// written holds the outcome of the spare buffer's write, once that has ended.
 	written chan error
 }
 
+func newDirectWriter(f *os.File) (*directWriter, error) {
+	// A disk can take huge pages several times as fast as small ones. The margins
+	// put both buffers on them, wherever the mapping starts.
+	memory, err := unix.Mmap(-1, 0, 4*directChunk, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	if err != nil {
+		return nil, err
+	}
+	_ = unix.Madvise(memory, unix.MADV_HUGEPAGE)
+	w := &directWriter{file: f, memory: memory, written: make(chan error, 1)}
+	w.filling, w.spare = memory[directChunk:][:0], memory[2*directChunk:][:0]
+	w.written <- nil
+	return w, nil
+}
+
+func (w *directWriter) release() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	_ = w.wait()
+	_ = unix.Munmap(w.memory)
+	w.memory, w.filling, w.spare = nil, nil, nil
+}
+
 func (w *directWriter) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.memory == nil {
+		return 0, os.ErrClosed
+	}
 	for rest := p; len(rest) > 0; {
 		n := min(len(rest), directChunk-len(w.filling))
 		if w.filling, rest = append(w.filling, rest[:n]...), rest[n:]; len(w.filling) < directChunk {
