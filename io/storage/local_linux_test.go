@@ -6,13 +6,13 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/beamtally/beamtally/internal/testenv"
 )
 
 func TestLateWriteAfterFailureIsRefused(t *testing.T) {
 	f, err := os.Create(filepath.Join(t.TempDir(), "large"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	testenv.Must(t, err)
 	var kept io.Writer
 	err = writeDurably(f, "large", directFrom, func(w io.Writer) error {
 		kept = w
