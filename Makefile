@@ -19,10 +19,10 @@ build: ## build the commands into bin/
 
 test: ## run the tests, which need only Go
 	go test ./...
-	go test -tags purego ./internal/scan ./internal/engine
+	go test -tags purego ./internal/text/scan ./internal/engine
 
 race: ## run the concurrent packages under the race detector (needs a C compiler)
-	CGO_ENABLED=1 go test -race ./internal/engine ./internal/lines ./internal/stage ./io/... ./pipelines
+	CGO_ENABLED=1 go test -race ./internal/engine ./internal/text/lines ./internal/stage ./io/... ./pipelines
 
 lint: ## run go vet and golangci-lint
 	go vet -tags integration ./...
@@ -33,11 +33,11 @@ fuzz: ## run each fuzz target for FUZZTIME
 		go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME); done
 
 integration: ## test against real HDFS, Kerberos and Flink (needs Java 17, Maven, MIT Kerberos)
-	go test -tags integration -count=1 -timeout 45m -run 'HDFS|Failover|Kerberos|Flink' ./internal/cmdtest
+	go test -tags integration -count=1 -timeout 45m -run 'HDFS|Failover|Kerberos|Flink' ./internal/dev/cmdtest
 
 bench: build ## time the commands beside their peers; ROWS=regexp picks rows
 	$(BUILD) $(TAGS),purego -o bin/portable/ ./cmd/...
-	go run ./internal/bench $(if $(ROWS),-rows '$(ROWS)')
+	go run ./internal/dev/bench $(if $(ROWS),-rows '$(ROWS)')
 
 dist: ## build archives and their checksums into dist/
 	rm -rf dist

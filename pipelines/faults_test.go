@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/beamtally/beamtally/internal/testenv"
-	"github.com/beamtally/beamtally/internal/testenv/fakegcs"
+	"github.com/beamtally/beamtally/internal/dev/testenv"
+	"github.com/beamtally/beamtally/internal/dev/testenv/fakegcs"
 	"github.com/beamtally/beamtally/io/partfile"
 	"github.com/beamtally/beamtally/io/storage"
 	"github.com/beamtally/beamtally/io/textfile"

@@ -16,8 +16,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/beamtally/beamtally/internal/testenv"
-	"github.com/beamtally/beamtally/internal/testenv/beamtest"
+	"github.com/beamtally/beamtally/internal/dev/testenv"
+	"github.com/beamtally/beamtally/internal/dev/testenv/beamtest"
 	"github.com/beamtally/beamtally/io/partfile"
 	"github.com/beamtally/beamtally/io/textfile"
 	"github.com/beamtally/beamtally/pipelines"

@@ -6,7 +6,7 @@ import (
 	"os"
 
 	"github.com/beamtally/beamtally/internal/cli"
-	"github.com/beamtally/beamtally/internal/options"
+	"github.com/beamtally/beamtally/internal/command/options"
 	"github.com/beamtally/beamtally/pipelines"
 	"github.com/beamtally/beamtally/transforms/dedup"
 )

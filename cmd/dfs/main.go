@@ -6,8 +6,8 @@ import (
 	"context"
 	"os"
 
-	"github.com/beamtally/beamtally/internal/dfs"
-	"github.com/beamtally/beamtally/internal/terminal"
+	"github.com/beamtally/beamtally/internal/command/dfs"
+	"github.com/beamtally/beamtally/internal/command/terminal"
 )
 
 func main() {

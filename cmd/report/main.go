@@ -6,8 +6,8 @@ import (
 	"context"
 	"os"
 
-	"github.com/beamtally/beamtally/internal/report"
-	"github.com/beamtally/beamtally/internal/terminal"
+	"github.com/beamtally/beamtally/internal/command/report"
+	"github.com/beamtally/beamtally/internal/command/terminal"
 )
 
 func main() {

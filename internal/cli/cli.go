@@ -12,9 +12,9 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/beamtally/beamtally/internal/command/options"
+	"github.com/beamtally/beamtally/internal/command/terminal"
 	"github.com/beamtally/beamtally/internal/engine"
-	"github.com/beamtally/beamtally/internal/options"
-	"github.com/beamtally/beamtally/internal/terminal"
 	"github.com/beamtally/beamtally/io/partfile"
 	"github.com/beamtally/beamtally/pipelines"
 	"github.com/beamtally/beamtally/transforms/tally"

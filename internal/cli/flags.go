@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/beamtally/beamtally/internal/command/options"
+	"github.com/beamtally/beamtally/internal/command/terminal"
 	"github.com/beamtally/beamtally/internal/engine"
-	"github.com/beamtally/beamtally/internal/hadoopconf"
-	"github.com/beamtally/beamtally/internal/options"
-	"github.com/beamtally/beamtally/internal/terminal"
+	"github.com/beamtally/beamtally/internal/hadoop/hadoopconf"
 	"github.com/beamtally/beamtally/io/codec"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/beamtally/beamtally/internal/hadoopconf"
+	"github.com/beamtally/beamtally/internal/hadoop/hadoopconf"
 	"github.com/beamtally/beamtally/io/codec"
 	"github.com/beamtally/beamtally/io/partfile"
 )

@@ -24,7 +24,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 
-	"github.com/beamtally/beamtally/internal/terminal"
+	"github.com/beamtally/beamtally/internal/command/terminal"
 	"github.com/beamtally/beamtally/pipelines"
 )
 

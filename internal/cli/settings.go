@@ -5,7 +5,7 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/beamtally/beamtally/internal/terminal"
+	"github.com/beamtally/beamtally/internal/command/terminal"
 	"github.com/beamtally/beamtally/io/partfile"
 	"github.com/beamtally/beamtally/io/storage"
 )

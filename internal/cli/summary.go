@@ -8,9 +8,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/beamtally/beamtally/internal/lines"
-	"github.com/beamtally/beamtally/internal/progress"
-	"github.com/beamtally/beamtally/internal/terminal"
+	"github.com/beamtally/beamtally/internal/command/progress"
+	"github.com/beamtally/beamtally/internal/command/terminal"
+	"github.com/beamtally/beamtally/internal/text/lines"
 	"github.com/beamtally/beamtally/io/storage"
 	"github.com/beamtally/beamtally/pipelines"
 )

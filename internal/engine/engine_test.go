@@ -16,8 +16,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/beamtally/beamtally/internal/scan"
-	"github.com/beamtally/beamtally/internal/testenv"
+	"github.com/beamtally/beamtally/internal/dev/testenv"
+	"github.com/beamtally/beamtally/internal/text/scan"
 	"github.com/beamtally/beamtally/io/storage"
 )
 

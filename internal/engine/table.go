@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/beamtally/beamtally/internal/scan"
+	"github.com/beamtally/beamtally/internal/text/scan"
 )
 
 // batchSize is how many keys are looked up together, so that their cache misses

@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/beamtally/beamtally/internal/dev/testenv"
 	"github.com/beamtally/beamtally/internal/engine"
-	"github.com/beamtally/beamtally/internal/lines"
-	"github.com/beamtally/beamtally/internal/testenv"
+	"github.com/beamtally/beamtally/internal/text/lines"
 	"github.com/beamtally/beamtally/io/storage"
 	"github.com/beamtally/beamtally/transforms/tally"
 )

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/beamtally/beamtally/internal/engine"
-	"github.com/beamtally/beamtally/internal/lines"
-	"github.com/beamtally/beamtally/internal/wire"
+	"github.com/beamtally/beamtally/internal/runner/wire"
+	"github.com/beamtally/beamtally/internal/text/lines"
 	_ "github.com/beamtally/beamtally/io/textfile" // registers the coder of splits
 	"github.com/beamtally/beamtally/transforms/tally"
 )

@@ -15,7 +15,7 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/pierrec/lz4/v4"
 
-	"github.com/beamtally/beamtally/internal/testenv"
+	"github.com/beamtally/beamtally/internal/dev/testenv"
 )
 
 func pack(t testing.TB, c Codec, text []byte) []byte {

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/beamtally/beamtally/internal/wire"
+	"github.com/beamtally/beamtally/internal/runner/wire"
 	"github.com/beamtally/beamtally/io/storage"
 	"github.com/beamtally/beamtally/transforms/tally"
 )

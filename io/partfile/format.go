@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/beamtally/beamtally/internal/engine"
-	"github.com/beamtally/beamtally/internal/field"
+	"github.com/beamtally/beamtally/internal/text/field"
 )
 
 // lineFormat is a line as: start, the escaped key, middle, the count, end.

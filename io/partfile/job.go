@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/beamtally/beamtally/internal/wire"
+	"github.com/beamtally/beamtally/internal/runner/wire"
 	"github.com/beamtally/beamtally/io/codec"
 	"github.com/beamtally/beamtally/io/storage"
 )

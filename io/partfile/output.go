@@ -10,7 +10,7 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/beamtally/beamtally/internal/wire"
+	"github.com/beamtally/beamtally/internal/runner/wire"
 	"github.com/beamtally/beamtally/io/storage"
 	"github.com/beamtally/beamtally/transforms/tally"
 )

@@ -13,11 +13,11 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
+	"github.com/beamtally/beamtally/internal/command/progress"
+	"github.com/beamtally/beamtally/internal/command/terminal"
 	"github.com/beamtally/beamtally/internal/engine"
-	"github.com/beamtally/beamtally/internal/progress"
+	"github.com/beamtally/beamtally/internal/runner/wire"
 	"github.com/beamtally/beamtally/internal/stage"
-	"github.com/beamtally/beamtally/internal/terminal"
-	"github.com/beamtally/beamtally/internal/wire"
 	"github.com/beamtally/beamtally/io/storage"
 	"github.com/beamtally/beamtally/transforms/tally"
 )

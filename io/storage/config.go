@@ -12,7 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/beamtally/beamtally/internal/hadoopconf"
+	"github.com/beamtally/beamtally/internal/hadoop/hadoopconf"
 )
 
 // Config says what paths mean and how to reach their servers. It holds no

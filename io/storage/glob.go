@@ -8,7 +8,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/beamtally/beamtally/internal/glob"
+	"github.com/beamtally/beamtally/internal/hadoop/glob"
 )
 
 // Glob returns what pattern matches by Hadoop's rules, hidden names included.

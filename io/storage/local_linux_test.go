@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/beamtally/beamtally/internal/testenv"
+	"github.com/beamtally/beamtally/internal/dev/testenv"
 )
 
 func TestLateWriteAfterFailureIsRefused(t *testing.T) {

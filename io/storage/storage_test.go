@@ -10,10 +10,10 @@ import (
 
 	"github.com/fsouza/fake-gcs-server/fakestorage"
 
-	"github.com/beamtally/beamtally/internal/hadoopconf"
-	"github.com/beamtally/beamtally/internal/testenv"
-	"github.com/beamtally/beamtally/internal/testenv/fakegcs"
-	"github.com/beamtally/beamtally/internal/testenv/storagetest"
+	"github.com/beamtally/beamtally/internal/dev/testenv"
+	"github.com/beamtally/beamtally/internal/dev/testenv/fakegcs"
+	"github.com/beamtally/beamtally/internal/dev/testenv/storagetest"
+	"github.com/beamtally/beamtally/internal/hadoop/hadoopconf"
 	"github.com/beamtally/beamtally/io/storage"
 )
 

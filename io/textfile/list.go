@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/beamtally/beamtally/internal/lines"
+	"github.com/beamtally/beamtally/internal/text/lines"
 	"github.com/beamtally/beamtally/io/storage"
 )
 

@@ -22,8 +22,8 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 	"github.com/dustin/go-humanize"
 
-	"github.com/beamtally/beamtally/internal/lines"
-	"github.com/beamtally/beamtally/internal/wire"
+	"github.com/beamtally/beamtally/internal/runner/wire"
+	"github.com/beamtally/beamtally/internal/text/lines"
 	"github.com/beamtally/beamtally/io/storage"
 )
 

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/beamtally/beamtally/internal/datetext"
 	"github.com/beamtally/beamtally/internal/engine"
-	"github.com/beamtally/beamtally/internal/lines"
-	"github.com/beamtally/beamtally/internal/scan"
 	"github.com/beamtally/beamtally/internal/stage"
+	"github.com/beamtally/beamtally/internal/text/datetext"
+	"github.com/beamtally/beamtally/internal/text/lines"
+	"github.com/beamtally/beamtally/internal/text/scan"
 )
 
 // The keys of the first pass are one of these tags and eight bytes: the start of a

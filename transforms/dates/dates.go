@@ -21,10 +21,10 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"github.com/beamtally/beamtally/internal/datetext"
-	"github.com/beamtally/beamtally/internal/field"
+	"github.com/beamtally/beamtally/internal/runner/wire"
 	"github.com/beamtally/beamtally/internal/stage"
-	"github.com/beamtally/beamtally/internal/wire"
+	"github.com/beamtally/beamtally/internal/text/datetext"
+	"github.com/beamtally/beamtally/internal/text/field"
 	"github.com/beamtally/beamtally/transforms/tally"
 )
 

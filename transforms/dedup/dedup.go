@@ -17,9 +17,9 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/beamtally/beamtally/internal/engine"
-	"github.com/beamtally/beamtally/internal/field"
+	"github.com/beamtally/beamtally/internal/runner/wire"
 	"github.com/beamtally/beamtally/internal/stage"
-	"github.com/beamtally/beamtally/internal/wire"
+	"github.com/beamtally/beamtally/internal/text/field"
 	"github.com/beamtally/beamtally/transforms/tally"
 )
 

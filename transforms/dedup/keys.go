@@ -6,10 +6,10 @@ import (
 	"math/rand/v2"
 
 	"github.com/beamtally/beamtally/internal/engine"
-	"github.com/beamtally/beamtally/internal/field"
-	"github.com/beamtally/beamtally/internal/fold"
-	"github.com/beamtally/beamtally/internal/lines"
 	"github.com/beamtally/beamtally/internal/stage"
+	"github.com/beamtally/beamtally/internal/text/field"
+	"github.com/beamtally/beamtally/internal/text/fold"
+	"github.com/beamtally/beamtally/internal/text/lines"
 )
 
 // With a Field, each key starts with one of these.

@@ -8,8 +8,8 @@ import (
 	uax29 "github.com/clipperhouse/uax29/v2/words"
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/beamtally/beamtally/internal/fold"
-	"github.com/beamtally/beamtally/internal/scan"
+	"github.com/beamtally/beamtally/internal/text/fold"
+	"github.com/beamtally/beamtally/internal/text/scan"
 )
 
 func (p Params) refines() bool {

@@ -16,10 +16,10 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/beamtally/beamtally/internal/engine"
-	"github.com/beamtally/beamtally/internal/lines"
-	"github.com/beamtally/beamtally/internal/scan"
+	"github.com/beamtally/beamtally/internal/runner/wire"
 	"github.com/beamtally/beamtally/internal/stage"
-	"github.com/beamtally/beamtally/internal/wire"
+	"github.com/beamtally/beamtally/internal/text/lines"
+	"github.com/beamtally/beamtally/internal/text/scan"
 	"github.com/beamtally/beamtally/io/textfile"
 	"github.com/beamtally/beamtally/transforms/tally"
 )

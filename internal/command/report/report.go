@@ -1,0 +1,123 @@
+// Package report is the report command. It reads the output of a counting job once,
+// in bounded memory, and shows what stands out.
+package report
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"github.com/beamtally/beamtally/internal/command/options"
+	"github.com/beamtally/beamtally/internal/command/terminal"
+	"github.com/beamtally/beamtally/internal/hadoop/hadoopconf"
+	"github.com/beamtally/beamtally/io/storage"
+)
+
+const examples = `Summarise the output of wordcount or datecount, ours or Hadoop's.
+  report out                                 print the totals and a bar chart
+  report --html=words.html hdfs:///counts    write a page too
+
+Usage: report [options] DIR
+
+`
+
+// maxTop keeps the page readable, and the memory small.
+const maxTop = 1000
+
+type settings struct {
+	html, title, separator string
+	top                    int
+	incomplete             bool
+}
+
+// Run runs the command with the given arguments.
+func Run(ctx context.Context, args []string) error {
+	s := settings{separator: "\t", top: 20}
+	var generic hadoopconf.Options
+	var help, version bool
+	flags := options.NewSet("report")
+	options.Text(flags, &s.html, "html", "FILE: write one self-contained page to this local file")
+	options.Text(flags, &s.title, "title", "TEXT: the heading of the page")
+	options.Count(flags, &s.top, "top", "N: how many words or busiest days to show (20)")
+	options.Text(flags, &s.separator, "separator", "TEXT: between key and count, if the job had its own (TAB)")
+	flags.Switch(&s.incomplete, "incomplete", "accept a folder without _SUCCESS")
+	flags.Hadoop(&generic)
+	flags.Switch(&version, "version", "print the version")
+	flags.BoolVar(&help, "help", false, "")
+	flags.BoolVar(&help, "h", false, "")
+	paths, err := flags.ParseAll(args)
+	switch {
+	case err != nil:
+		return err
+	case version:
+		return terminal.Print(terminal.Version("report"))
+	case help:
+		return terminal.Print(examples + flags.Describe(flags.Declared()))
+	case len(paths) != 1:
+		return terminal.Usagef("name one output folder")
+	case s.top > maxTop:
+		return terminal.Usagef("--top can be at most %d", maxTop)
+	}
+	conf, err := generic.Load()
+	if err != nil {
+		return err
+	}
+	config, err := storage.FromProperties(conf)
+	if err != nil {
+		return err
+	}
+	return s.report(ctx, config, paths[0])
+}
+
+func (s settings) report(ctx context.Context, config storage.Config, name string) error {
+	parts, err := s.findParts(ctx, config, name)
+	if err != nil {
+		return err
+	}
+	found := newFindings(s.top)
+	for _, part := range parts {
+		if err := s.readPart(ctx, config, part, found); err != nil {
+			return err
+		}
+	}
+	summary := found.summarize()
+	summary.Source = terminal.Escape(name)
+	if s.title != "" {
+		summary.Title = terminal.Escape(s.title)
+	}
+	if s.html != "" {
+		if err := writePage(ctx, config.Local(), s.html, summary); err != nil {
+			return err
+		}
+	}
+	return terminal.Print(summary.text())
+}
+
+func writePage(ctx context.Context, config storage.Config, name string, summary summary) error {
+	var page bytes.Buffer
+	if err := summary.writeHTML(&page); err != nil {
+		return err
+	}
+	path, err := config.Resolve(name)
+	if err != nil {
+		return err
+	}
+	files, err := config.FileSystem(path)
+	if err != nil {
+		return err
+	}
+	// Only a page is replaced, so that a slip of the hand costs no data.
+	if info, err := files.Stat(ctx, path); err == nil && !isPage(ctx, files, info) {
+		return fmt.Errorf("%s exists and is not a page, so it is not replaced", path)
+	}
+	return storage.WriteFile(ctx, files, path, storage.WriteOptions{}, page.Bytes())
+}
+
+func isPage(ctx context.Context, files storage.FileSystem, info storage.Info) bool {
+	const maxPage = 16 << 20
+	if info.Kind != storage.File || info.Size > maxPage {
+		return false
+	}
+	content, err := storage.ReadFile(ctx, files, info.Path)
+	return err == nil && (len(content) == 0 || bytes.HasPrefix(bytes.ToLower(content), []byte("<!doctype html")))
+}

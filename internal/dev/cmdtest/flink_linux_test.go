@@ -1,0 +1,88 @@
+//go:build integration
+
+package cmdtest
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/beamtally/beamtally/internal/dev/testenv"
+)
+
+func TestFlink(t *testing.T) {
+	c := startCluster(t, "hdfs", "flink")
+	t.Chdir(t.TempDir()) // away from the source
+	flink := strings.Fields(sh(t, `eval "$("$1" env)"; echo "$FLINK_FLAGS"`, clusterScript))
+	onFlink := func(args ...string) []string { return append(args, flink...) }
+
+	t.Run("SameBytesAsDirect", func(t *testing.T) {
+		input := distinctLines(t, 1, 20<<20)
+		sh(t, `printf 'caf\xe9 caf\xe8\n' >>"$1"; dfs -put "$1" /in`, input)
+		for _, command := range []string{"wordcount --reducers=3", "dedup --field=4 --order=first-seen --count", "datecount --top=5"} {
+			words := append(strings.Fields(command), "-Dmapred.max.split.size=2000000", "--overwrite")
+			want, wantSummary := onLocalDisk(t, words[0], input, words[1:]...)
+			_, summary := testenv.Run(t, words[0], onFlink(append(words[1:], "/in", "/out")...)...)
+			wantSame(t, command, checksum(t, "/out"), want)
+			wantSame(t, command, figures(summary), wantSummary)
+		}
+		wantSame(t, "TaskManagers that started workers", sh(t, `cat "$1"/workers/*/taskmanager | sort -u | wc -l`, c.state), "2\n")
+		wantSame(t, "copies of the binary left by workers", sh(t, `find "$1/workers" -name staged`, c.state), "")
+		await(t, "the workers to end", func() bool { return exec.Command("pgrep", "-f", "semi_persist_dir="+c.state).Run() != nil })
+	})
+	t.Run("Messages", func(t *testing.T) {
+		testenv.Fails(t, exec.Command("wordcount", "--runner=flink", "--endpoint="+c.address(8081), "/in", "/never"), "job server", "8099")
+		testenv.Fails(t, exec.Command("datecount", onFlink("--date-format=%d.%m.%y", "/in", "/never")...), "datecount: no line has a date")
+		// This name means another file to each process, as on another machine.
+		testenv.WriteFile(t, "here", "word")
+		testenv.Fails(t, exec.Command("wordcount", onFlink("file:///proc/self/cwd/here", "/never")...), "unable to see a local path", "hdfs://")
+		testenv.Fails(t, exec.Command("dfs", "-ls", "/never"), "does not exist")
+	})
+
+	t.Run("TwoGigabytesIntoOnePart", func(t *testing.T) {
+		// Input, scratch and output each take the 2 GB for every replica.
+		const oneReplica = "-Ddfs.replication=1"
+		want, wantSummary := upload(t, 2_000_000_000, "/large/in", oneReplica)
+		defer testenv.Run(t, "dfs", "-rm", "-r", "-skipTrash", "/large")
+		wantSame(t, "summary", startDedup(t, onFlink(oneReplica, "/large/in", "/large/out")...).succeeds(t), wantSummary)
+		wantSame(t, "result", checksum(t, "/large/out"), want)
+	})
+
+	want, wantSummary := upload(t, 400_000_000, "/medium")
+	const firstRun = "/_temporary/*/scratch/run-*"
+	t.Run("Interrupt", func(t *testing.T) {
+		job := startDedup(t, onFlink("/medium", "/interrupted")...)
+		job.awaitFile(t, "/interrupted"+firstRun)
+		testenv.Must(t, job.Process.Signal(os.Interrupt))
+		if err := <-job.done; err == nil || job.ProcessState.ExitCode() != 1 || !strings.Contains(job.stderr.String(), "flink cancel") {
+			t.Errorf("%v: %s", job.ProcessState, &job.stderr)
+		}
+		await(t, "the job to end", func() bool {
+			return strings.Contains(sh(t, `curl -sf "http://$1/overview"`, c.address(8081)), `"jobs-running":0`)
+		})
+		testenv.Fails(t, exec.Command("dfs", "-ls", "/interrupted"), "does not exist")
+	})
+	t.Run("ServersDie", func(t *testing.T) {
+		job := startDedup(t, onFlink("/medium", "/faults")...)
+		job.awaitFile(t, "/faults"+firstRun)
+		c.do(t, "stop", "taskmanager1", "datanode3")
+		c.do(t, "restart", "taskmanager1")
+		wantSame(t, "summary", job.succeeds(t), wantSummary)
+		wantSame(t, "result", checksum(t, "/faults"), want)
+		if log, _ := os.ReadFile(filepath.Join(c.state, "jobmanager.log")); !strings.Contains(string(log), "is no longer reachable") &&
+			!strings.Contains(string(log), "Connection unexpectedly closed") {
+			t.Error("Flink did not notice the loss")
+		}
+	})
+}
+
+// upload puts distinct lines on HDFS, and returns what dedup makes of them locally.
+func upload(t *testing.T, size int, path string, flags ...string) (sum, summary string) {
+	input := distinctLines(t, 2, size)
+	defer func() { testenv.Must(t, os.Remove(input)) }()
+	sum, summary = onLocalDisk(t, "dedup", input)
+	testenv.Run(t, "dfs", append(flags, "-put", input, path)...)
+	return sum, summary
+}

@@ -1,0 +1,239 @@
+package datetext
+
+import (
+	"encoding/binary"
+
+	"github.com/beamtally/beamtally/internal/text/scan"
+)
+
+// Spellings describes what a [Finder] without a pattern looks for.
+const Spellings = "2024-03-09, 2024/3/9, 09/Mar/2024, March 9, 2024, 9.3.2024 or Mar 9 10:00:00"
+
+// Outside these years, only the exact form 0001-01-01 is taken for a date. Other
+// such numbers are more likely parts or telephones.
+const minYear, maxYear = 1500, 2499
+
+// A Finder finds the first date in each line that one goroutine gives it.
+type Finder struct {
+	// Pattern, if set, is the only spelling.
+	Pattern *Pattern
+	// Clock asks for the time of day and its zone too.
+	Clock bool
+
+	beforeYear, beforeClock recent
+	// minute is how the last line of a syslog started, up to its seconds.
+	minute recent
+}
+
+// found is a date and where it stands.
+type found struct {
+	stamp      Stamp
+	start, end int
+}
+
+// Find returns the first date in line, if it starts before limit, or else 0.
+//
+// Each spelling has a four-digit year or a time of day. So the search looks for
+// those, with vectors, and only then at what stands around them.
+func (f *Finder) Find(line []byte, limit int) Stamp {
+	t := text(line)
+	if f.Pattern != nil {
+		return f.Pattern.find(t, limit, f.Clock)
+	}
+	var date found
+	if seconds := f.minute.size; seconds > 0 && f.minute.repeats(t, 0) && t.endsSyslogTime(seconds) {
+		date.stamp = f.minute.stamp
+	}
+	for at := 0; date.stamp == 0; {
+		ahead := scan.IndexDateNumber(t[at:])
+		if ahead < 0 {
+			return 0
+		}
+		date, at = f.around(t, at+ahead)
+	}
+	switch {
+	case date.start >= limit:
+		return 0
+	case !f.Clock:
+		return date.stamp & (1<<(orderShift+2) - 1<<dayShift)
+	case date.stamp.HasTime():
+		return date.stamp
+	}
+	return t.withClock(date)
+}
+
+// around reads the date around the number at at, and returns where to search on.
+func (f *Finder) around(t text, at int) (date found, next int) {
+	if f.beforeYear.repeats(t, at) {
+		return found{f.beforeYear.stamp, at - f.beforeYear.lead, at + 4}, at + 4
+	}
+	if year := t.year(at); year >= 0 {
+		if date = t.numbersAfterYear(year, at); date.stamp == 0 && isUsual(year) {
+			date = f.aroundYear(t, year, at)
+		}
+		return date, at + 4
+	}
+	if colon := t.skipDigits(at); colon-at <= 2 {
+		return f.aroundClock(t, at), colon
+	}
+	return t.basicDate(at), at + len("20240309")
+}
+
+func isUsual(year int) bool { return uint(year-minYear) <= maxYear-minYear }
+
+// year returns the number at i if it has just four digits, and otherwise -1.
+func (t text) year(i int) int {
+	if i+4 > len(t) {
+		return -1
+	}
+	digits := binary.LittleEndian.Uint32(t[i:i+4]) ^ 0x30303030
+	if (digits|(digits+0x06060606))&0xf0f0f0f0 != 0 || isDigit(t.at(i+4)) {
+		return -1
+	}
+	pairs := (digits*10 + digits>>8) & 0x00ff00ff
+	return int(pairs * (100<<16 + 1) >> 16)
+}
+
+// numbersAfterYear reads 2024-3-9, with -, / or a dot.
+func (t text) numbersAfterYear(year, start int) found {
+	next := t.eight(start + 4)
+	mark := byte(next)
+	month, monthSize := leadingNumber(next >> 8)
+	if next >>= (8 + 8*monthSize) & 63; mark-'-' > '/'-'-' || byte(next) != mark {
+		return found{}
+	}
+	day, daySize := leadingNumber(next >> 8)
+	date := found{Date(year, month, day), start, start + len("2024--") + int(monthSize+daySize)}
+	if isDigit(byte(next>>((8+8*daySize)&63))) || mark == '.' && t.isVersion(date) {
+		return found{}
+	}
+	if !isUsual(year) && (mark != '-' || year == 0 || monthSize+daySize != 4) {
+		return found{}
+	}
+	return date
+}
+
+func (f *Finder) aroundYear(t text, year, at int) found {
+	date := t.endingInYear(year, at)
+	if date.stamp == 0 {
+		return t.wordsAfterYear(year, at)
+	}
+	// With dots, a label further back can make it a version.
+	if t[at-1] != '.' && endsSearch(t.at(date.start-1)) && endsSearch(t.at(date.end)) {
+		f.beforeYear.remember(t, date.stamp, date.start, at, date.end+1)
+	}
+	return date
+}
+
+// isVersion reports whether three numbers with dots are part of something else.
+func (t text) isVersion(date found) bool {
+	before, after, next := t.at(date.start-1), t.at(date.end), t.at(date.end+1)
+	switch {
+	case t.letterBefore(date.start), before == '.' && isDigit(t.at(date.start-2)):
+		return true
+	case after == '.' && isDigit(next), after == '-' && isLetter(next):
+		return true
+	case isLetter(after):
+		return after != 'T' || !isDigit(next)
+	}
+	// Packages are named like tool-2024.2.2.tar.gz, and logs like app-2024.02.02.log.
+	padded := date.end-date.start == len("2024.02.02")
+	if !padded && (before == '@' || before == '-' && isLetter(t.at(date.start-2)) || after == '.' && isLetter(next)) {
+		return true
+	}
+	label := date.start
+	for c := before; c == ' ' || c == ':' || c == '=' || c == '"'; c = t.at(label - 1) {
+		label--
+	}
+	isLabel := func(word string) bool { return t.hasFold(label-len(word), word) && !isLetter(t.at(label-len(word)-1)) }
+	return t.has(date.start-2, "==") || t.hasFold(label-len("version"), "version") || isLabel("ver") || isLabel("v")
+}
+
+// endingInYear reads a day and a month, in either order, before the year at yearAt.
+func (t text) endingInYear(year, yearAt int) found {
+	gap, end := t.gapBefore(yearAt), yearAt+4
+	if isLetter(t.at(end)) && (t[end] != 'T' || !isDigit(t.at(end+1))) {
+		return found{}
+	}
+	// Hexadecimal identifiers can spell dec and feb, so a name needs clear edges.
+	if month, start := t.monthBefore(gap); month != 0 { // 09/Mar/2024, 9th of March 2024
+		if t.hasFold(start-len(" of "), " of ") {
+			start -= len("of ")
+		}
+		day, start := t.dayBefore(t.gapBefore(start))
+		if t.letterBefore(start) || gap == yearAt && end-start < len("09mar2024") {
+			return found{}
+		}
+		return found{Date(year, month, day), start, end}
+	}
+	second, secondAt := t.dayBefore(gap)
+	if second == 0 {
+		return found{}
+	}
+	if month, start := t.monthBefore(t.gapBefore(secondAt)); month != 0 && !isLetter(t[secondAt-1]) { // March 9, 2024
+		return found{Date(year, month, second), start, end}
+	}
+	mark := t.at(yearAt - 1)
+	if mark-'-' > '/'-'-' || t.at(secondAt-1) != mark || !isDigit(t.at(yearAt-2)) {
+		return found{}
+	}
+	first, start := t.numberBefore(secondAt - 1)
+	date := found{eitherOrder(year, first, second), start, end}
+	// A number before the same mark makes this the end of a longer chain.
+	if t.at(start-1) == mark && isDigit(t.at(start-2)) || mark == '.' && t.isVersion(date) {
+		return found{}
+	}
+	return date
+}
+
+func eitherOrder(year, first, second int) Stamp {
+	dayFirst, monthFirst := Date(year, second, first), Date(year, first, second)
+	switch {
+	case dayFirst == monthFirst:
+		return dayFirst
+	case monthFirst == 0:
+		return dayFirst | Stamp(DayFirst)<<orderShift
+	case dayFirst == 0:
+		return monthFirst | Stamp(MonthFirst)<<orderShift
+	}
+	return dayFirst | Stamp(Either)<<orderShift
+}
+
+// wordsAfterYear reads 2024年3月9日, its Korean form, and 2024-Mar-09.
+func (t text) wordsAfterYear(year, start int) found {
+	var month, end int
+	switch at := start + 4; {
+	case t.at(t.skipByte(at, ' ')) >= 0x80:
+		monthAt := t.skip(at, "年", "년", " 年")
+		if month, end = t.number(t.skipSpaces(monthAt)); monthAt == at {
+			return found{}
+		}
+		if at, end = end, t.skip(end, "月", "월", " 月"); end == at {
+			return found{}
+		}
+		end = t.skipSpaces(end)
+	case isLetter(t.at(at+1)) && t.skip(at, " ", "-", "/", ".") > at:
+		end = t.skipLetters(at + 1)
+		if month = t.month(at+1, end); t.at(end) != t[at] {
+			return found{}
+		}
+		end = t.skipSpaces(end + 1)
+	default:
+		return found{}
+	}
+	day, end := t.number(end)
+	if isDigit(t.at(end)) || t.at(end) == ':' {
+		return found{}
+	}
+	return found{Date(year, month, day), start, t.skip(end, "日", "일", " 日")}
+}
+
+// basicDate reads ISO's basic form, 20240309T1015.
+func (t text) basicDate(start int) found {
+	if end := start + len("20240309"); t.at(end) == 'T' && t.skipDigits(end+1) >= end+len("T1015") {
+		if year := t.value(start, start+4); isUsual(year) {
+			return found{Date(year, t.value(start+4, start+6), t.value(start+6, end)), start, end}
+		}
+	}
+	return found{}
+}
