@@ -19,10 +19,10 @@ build: ## build the commands into bin/
 
 test: ## run the tests, which need only Go
 	go test ./...
-	go test -tags purego ./internal/text/scan ./internal/engine
+	go test -tags purego ./io/record/scan ./internal/engine
 
 race: ## run the concurrent packages under the race detector (needs a C compiler)
-	CGO_ENABLED=1 go test -race ./internal/engine ./internal/text/lines ./internal/stage ./io/... ./pipelines
+	CGO_ENABLED=1 go test -race ./internal/engine ./io/... ./transforms/tally ./pipelines
 
 lint: ## run go vet and golangci-lint
 	go vet -tags integration ./...
@@ -34,9 +34,11 @@ fuzz: ## run each fuzz target for FUZZTIME
 
 integration: ## test against real HDFS, Kerberos and Flink (needs Java 17, Maven, MIT Kerberos)
 	go test -tags integration -count=1 -timeout 45m -run 'HDFS|Failover|Kerberos|Flink' ./internal/dev/cmdtest
+	go test -run TestAnyOrderOfTwoLiveJobs ./internal/commit -interruptions=3
 
 bench: build ## time the commands beside their peers; ROWS=regexp picks rows
 	$(BUILD) $(TAGS),purego -o bin/portable/ ./cmd/...
+	$(BUILD) $(TAGS) -o bin/examples/ ./examples/...
 	go run ./internal/dev/bench $(if $(ROWS),-rows '$(ROWS)')
 
 dist: ## build archives and their checksums into dist/

@@ -18,15 +18,19 @@ func Example() {
 	dir, err := os.MkdirTemp("", "example")
 	if err == nil {
 		defer os.RemoveAll(dir)
-		err = dedupAndCountDates(context.Background(), "../testdata/conformance/tutorial-dedup/in", dir)
+		err = dedupAndCountDates(context.Background(), dir)
 	}
 	fmt.Println("error:", err)
 	// Output:
-	// 8 lines, 7 distinct, in 2 weeks
+	// 3 lines, 2 distinct, in 2 weeks
 	// error: <nil>
 }
 
-func dedupAndCountDates(ctx context.Context, input, dir string) error {
+func dedupAndCountDates(ctx context.Context, dir string) error {
+	input := filepath.Join(dir, "log")
+	if err := os.WriteFile(input, []byte("2012-3-1 A\n2012-3-7 C\n2012-3-7 C\n"), 0o600); err != nil {
+		return err
+	}
 	into := func(name string) pipelines.Files {
 		return pipelines.Files{
 			Input:  textfile.Params{Paths: []string{input}},

@@ -16,6 +16,7 @@ import (
 	"github.com/beamtally/beamtally/internal/dev/testenv"
 	"github.com/beamtally/beamtally/internal/dev/testenv/fakegcs"
 	"github.com/beamtally/beamtally/io/partfile"
+	"github.com/beamtally/beamtally/io/result"
 	"github.com/beamtally/beamtally/io/storage"
 	"github.com/beamtally/beamtally/io/textfile"
 	"github.com/beamtally/beamtally/pipelines"
@@ -92,6 +93,9 @@ func (s scene) result() (files map[string]string, temporary bool) {
 			temporary = true
 			continue
 		}
+		if entry.Path.Base() == result.DescriptionFile {
+			continue
+		}
 		content, err := storage.ReadFile(s.Context(), s.files, entry.Path)
 		testenv.Must(s, err)
 		files[entry.Path.Base()] = string(content)
@@ -117,56 +121,59 @@ func (s scene) holds(when string) string {
 
 func TestEachOperationFails(t *testing.T) {
 	eachScene(t, func(s scene) {
-		_, err := s.countWith("second", true, func(_ int64, operation func() error) error { return operation() })
-		if err != nil || s.spills.Load() < 5 {
-			s.Fatalf("without a fault: %d scratch files, %v", s.spills.Load(), err)
+		testenv.Must(s, s.count(s.root, "first", true))
+		operations, err := s.countWith("second", true, func(_ int64, operation func() error) error { return operation() })
+		if err != nil || s.spills.Load() < 5 || operations < 100 {
+			s.Fatalf("without a fault: %d operations, %d scratch files, %v", operations, s.spills.Load(), err)
 		}
+		injected := int64(0)
 		for _, mode := range []string{"instead", "afterwards", "for good"} {
-			for at, operations := int64(1), int64(1); at <= operations; at++ {
-				testenv.Must(s, s.count(s.root, "first", true))
-				var err error
-				operations, err = s.countWith("second", true, func(number int64, operation func() error) error {
-					switch {
-					case number < at || number > at && mode != "for good":
-						return operation()
-					case mode == "afterwards":
-						_ = operation()
-					}
-					return syscall.ENOSPC
-				})
-				when := fmt.Sprintf("operation %d failing %s (%v)", at, mode, err)
-				switch holds := s.holds(when); {
-				case err == nil && holds != "second":
-					s.Fatalf("%s: the job succeeded without its result", when)
-				case err != nil && !errors.Is(err, syscall.ENOSPC):
-					s.Fatalf("%s: the error does not give the cause", when)
-				case holds == "" && mode != "for good":
-					s.Fatalf("%s: the earlier result was not put back", when)
-				case holds == "":
-					s.wantEarlierPartsSomewhere(when)
+			for at := int64(1); at <= operations; at++ {
+				if s.failAt(at, mode) {
+					injected++
 				}
 			}
+		}
+		// A merge may make a few reads more or less from run to run.
+		if injected < 3*operations*95/100 {
+			s.Errorf("only %d of %d faults were injected", injected, 3*operations)
 		}
 	})
 }
 
-// wantEarlierPartsSomewhere is for a job that died in mid-commit.
-func (s scene) wantEarlierPartsSomewhere(when string) {
-	found := map[string]bool{}
-	for _, pattern := range []string{"out/part*", "out/_temporary/*/old/part*"} {
-		matches, _, err := storage.Config{}.Glob(s.Context(), string(s.root.Join(pattern)))
+// failAt replaces the first result by the second with a fault, and reports whether that came.
+func (s scene) failAt(at int64, mode string) bool {
+	if _, temporary := s.result(); temporary || s.holds("before a fault") != "first" {
+		quick := s
+		quick.means = tally.Params{}
+		testenv.Must(s, quick.count(s.root, "first", true))
+	}
+	operations, err := s.countWith("second", true, func(number int64, operation func() error) error {
+		switch {
+		case number < at || number > at && mode != "for good":
+			return operation()
+		case mode == "afterwards":
+			_ = operation()
+		}
+		return syscall.ENOSPC
+	})
+	when := fmt.Sprintf("operation %d failing %s (%v)", at, mode, err)
+	switch holds := s.holds(when); {
+	case err == nil && holds != "second":
+		s.Fatalf("%s: the job succeeded without its result", when)
+	case err != nil && !errors.Is(err, syscall.ENOSPC):
+		s.Fatalf("%s: the error does not give the cause", when)
+	case holds == "" && mode != "for good":
+		s.Fatalf("%s: the earlier result was not put back", when)
+	case holds == "":
+		next, err := partfile.Claim(s.Context(), partfile.Params{Dir: string(s.root.Join("out")), Overwrite: true})
 		testenv.Must(s, err)
-		for _, match := range matches {
-			content, err := storage.ReadFile(s.Context(), s.files, match.Path)
-			testenv.Must(s, err)
-			found[string(content)] = true
+		testenv.Must(s, next.Close(s.Context()))
+		if s.holds(when) != "first" {
+			s.Fatalf("%s: the next job did not put the earlier result back", when)
 		}
 	}
-	for name, content := range s.want["first"] {
-		if name != "_SUCCESS" && !found[content] {
-			s.Fatalf("%s: the earlier %s is lost", when, name)
-		}
-	}
+	return operations >= at
 }
 
 // A whole rival job runs before each operation of ours in turn.
@@ -174,27 +181,35 @@ func TestRivalAtEachOperation(t *testing.T) {
 	eachScene(t, func(s scene) {
 		s.means = tally.Params{Inline: 1} // both must fit in the process at once
 		for _, overwrite := range []bool{false, true} {
-			for at, operations := int64(1), int64(1); at <= operations; at++ {
-				testenv.Must(s, s.files.RemoveAll(s.Context(), s.root.Join("out")))
-				rivalErr := errors.New("the rival never ran")
-				var err error
-				operations, err = s.countWith("first", overwrite, func(number int64, operation func() error) error {
-					if number == at {
-						rivalErr = s.count(s.root, "second", overwrite)
-					}
-					return operation()
-				})
-				when := fmt.Sprintf("overwrite %v, rival before operation %d (%v; rival: %v)", overwrite, at, err, rivalErr)
-				switch holds := s.holds(when); {
-				case holds == "", holds == "first" && err != nil, holds == "second" && rivalErr != nil:
-					s.Fatalf("%s: the result is %q", when, holds)
-				case !overwrite && (err == nil) == (rivalErr == nil):
-					s.Fatalf("%s: there must be one winner", when)
-				}
-				operations = max(operations, min(at+1, 100)) // a job that loses early does little
+			at := int64(1)
+			for s.rivalAt(at, overwrite) {
+				at++
+			}
+			if at < 50 {
+				s.Errorf("overwrite %v: the rival ran only %d times", overwrite, at-1)
 			}
 		}
 	})
+}
+
+// rivalAt reports whether our job had so many operations.
+func (s scene) rivalAt(at int64, overwrite bool) bool {
+	testenv.Must(s, s.files.RemoveAll(s.Context(), s.root.Join("out")))
+	rivalErr := errors.New("the rival never ran")
+	operations, err := s.countWith("first", overwrite, func(number int64, operation func() error) error {
+		if number == at {
+			rivalErr = s.count(s.root, "second", overwrite)
+		}
+		return operation()
+	})
+	when := fmt.Sprintf("overwrite %v, rival before operation %d (%v; rival: %v)", overwrite, at, err, rivalErr)
+	switch holds := s.holds(when); {
+	case holds == "", holds == "first" && err != nil, holds == "second" && rivalErr != nil:
+		s.Fatalf("%s: the result is %q", when, holds)
+	case !overwrite && (err == nil) == (rivalErr == nil):
+		s.Fatalf("%s: there must be one winner", when)
+	}
+	return operations >= at
 }
 
 func TestFailedJobsLeakNothing(t *testing.T) {
@@ -222,7 +237,8 @@ func TestFailedJobsLeakNothing(t *testing.T) {
 			}
 			return operation()
 		})
-		if beside.Wait(); healthy.holds("beside a failure") != "first" {
+		beside.Wait()
+		if healthy.holds("beside a failure") != "first" {
 			t.Fatal("the healthy job has no result")
 		}
 	}

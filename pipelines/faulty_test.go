@@ -7,13 +7,20 @@ import (
 	"sync/atomic"
 
 	"github.com/beamtally/beamtally/io/storage"
+	"github.com/beamtally/beamtally/io/storage/driver"
 )
 
 // faulty:// is another file system, with a hook on each operation.
 const faultyOrigin = "faulty://test"
 
 func init() {
-	storage.Register("faulty", func(storage.Config, string) (storage.FileSystem, error) { return *currentFaulty.Load(), nil })
+	storage.Register("faulty", func(storage.Config, string) (storage.FileSystem, error) {
+		f := *currentFaulty.Load()
+		if storage.TraitsOf(f.files).Flat {
+			return faultyBucket{f}, nil
+		}
+		return f, nil
+	})
 }
 
 var currentFaulty atomic.Pointer[faulty]
@@ -110,4 +117,18 @@ func (f faulty) RemoveAll(ctx context.Context, path storage.Path) error {
 
 func (f faulty) Sync(ctx context.Context, dir storage.Path) error {
 	return f.hook("sync", dir, func() error { return f.files.Sync(ctx, f.inner(dir)) })
+}
+
+// faultyBucket passes on what a bucket has and a disk lacks.
+type faultyBucket struct{ faulty }
+
+func (f faultyBucket) Traits() driver.Traits { return storage.TraitsOf(f.files) }
+
+func (f faultyBucket) SetLabel(ctx context.Context, file storage.Path, label []byte) error {
+	return f.hook("set label", file, func() error { return f.files.(driver.Labeler).SetLabel(ctx, f.inner(file), label) })
+}
+
+func (f faultyBucket) Label(ctx context.Context, file storage.Path) (label []byte, err error) {
+	err = f.hook("label", file, func() error { label, err = f.files.(driver.Labeler).Label(ctx, f.inner(file)); return err })
+	return label, err
 }

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"os"
 
-	"github.com/beamtally/beamtally/internal/cli"
-	"github.com/beamtally/beamtally/internal/command/options"
 	"github.com/beamtally/beamtally/io/partfile"
 	"github.com/beamtally/beamtally/pipelines"
+	"github.com/beamtally/beamtally/pipelines/command"
+	"github.com/beamtally/beamtally/pipelines/command/options"
 	"github.com/beamtally/beamtally/transforms/dates"
 )
 
@@ -22,33 +22,33 @@ const examples = `Count lines by the first date in each.
 func main() {
 	var params dates.Params
 	var rejects string
-	os.Exit(cli.Command{
-		Name: "datecount", Examples: examples, Sample: cli.TutorialLines,
+	os.Exit(command.Command{
+		Name: "datecount", Examples: examples, Sample: command.TutorialLines,
 		Keys: "date",
-		Unmatched: func() string {
-			if params.By == dates.Hour || params.By == dates.Minute {
-				return "without a date and time"
-			}
-			return "without a date"
-		},
 		Flags: func(flags *options.Set) {
 			options.Text(flags, &params.By, "by", "PERIOD: minute, hour, day, week, month or year (day)")
 			options.Text(flags, &params.Format, "date-format", "FMT: a strptime pattern, such as %d/%m/%y or %s")
 			options.Count(flags, &params.Year, "year", "N: the year of dates that have none")
-			cli.FieldFlags(flags, &params.Field, &params.Delimiter, "look only in")
+			command.FieldFlags(flags, &params.Field, &params.Delimiter, "look only in")
 			options.Text(flags, &params.Zone, "tz", "ZONE: convert times to this zone first")
 			options.Text(flags, &params.InputZone, "input-tz", "ZONE: of times without an offset, for --tz (UTC)")
 			flags.Switch(&params.Fill, "fill", "add the empty periods between the first and the last")
 			options.Count(flags, &params.Top, "top", "N: keep the N busiest periods, highest first")
 			flags.Parsed("rejects", "DIR: write the lines without a date here", func(dir string) error {
-				if rejects = dir; dir == "" || dir == partfile.Stdout {
+				rejects = dir
+				if dir == "" || dir == partfile.Stdout {
 					return errors.New("it must be a folder")
 				}
 				return nil
 			})
 		},
-		Params: &params,
-		Add: func(ctx context.Context, p *pipelines.Pipeline, settings cli.Settings) (*pipelines.Job, error) {
+		Validate: func() error { return params.Validate() },
+		FlagOf: map[string]string{
+			"dates.Params.By": "--by", "dates.Params.Format": "--date-format", "dates.Params.Year": "--year",
+			"dates.Params.Field": "--field", "dates.Params.Delimiter": "--delimiter", "dates.Params.Zone": "--tz",
+			"dates.Params.InputZone": "--input-tz", "dates.Params.Fill": "--fill", "dates.Params.Top": "--top",
+		},
+		Add: func(ctx context.Context, p *pipelines.Pipeline, settings command.Settings) (*pipelines.Job, error) {
 			// Hadoop's job does not parse dates, so there are no bytes to agree with.
 			params.Tally, settings.Files.Input.Raw = settings.Tally, false
 			return p.DateCount(ctx, settings.Files, params, rejects)

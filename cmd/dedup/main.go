@@ -5,9 +5,9 @@ import (
 	"context"
 	"os"
 
-	"github.com/beamtally/beamtally/internal/cli"
-	"github.com/beamtally/beamtally/internal/command/options"
 	"github.com/beamtally/beamtally/pipelines"
+	"github.com/beamtally/beamtally/pipelines/command"
+	"github.com/beamtally/beamtally/pipelines/command/options"
 	"github.com/beamtally/beamtally/transforms/dedup"
 )
 
@@ -20,18 +20,21 @@ const examples = `Remove duplicate lines.
 func main() {
 	var params dedup.Params
 	var counts bool
-	os.Exit(cli.Command{
-		Name: "dedup", Examples: examples, Sample: cli.TutorialLines,
-		Keys: "distinct line", Unmatched: func() string { return "without that field" },
+	os.Exit(command.Command{
+		Name: "dedup", Examples: examples, Sample: command.TutorialLines,
+		Keys: "distinct line",
 		Flags: func(flags *options.Set) {
-			cli.FieldFlags(flags, &params.Field, &params.Delimiter, "compare only")
+			command.FieldFlags(flags, &params.Field, &params.Delimiter, "compare only")
 			flags.Switch(&params.IgnoreCase, "ignore-case", "take Line and line as the same, and keep the first")
 			options.Text(flags, &params.Order, "order", "NAME: sorted or first-seen (sorted)")
 			flags.Switch(&counts, "count", "add how often each line occurs")
 			flags.Switch(&params.Repeated, "repeated", "keep only lines that occur more than once")
 		},
-		Params: &params,
-		Add: func(ctx context.Context, p *pipelines.Pipeline, settings cli.Settings) (*pipelines.Job, error) {
+		Validate: func() error { return params.Validate() },
+		FlagOf: map[string]string{
+			"dedup.Params.Field": "--field", "dedup.Params.Delimiter": "--delimiter",
+		},
+		Add: func(ctx context.Context, p *pipelines.Pipeline, settings command.Settings) (*pipelines.Job, error) {
 			params.Tally, settings.Files.Output.TrailingSeparator = settings.Tally, settings.HadoopCompat
 			return p.Dedup(ctx, settings.Files, params, counts)
 		},

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/beamtally/beamtally/internal/cli"
-	"github.com/beamtally/beamtally/internal/command/options"
 	"github.com/beamtally/beamtally/io/storage"
 	"github.com/beamtally/beamtally/io/textfile"
 	"github.com/beamtally/beamtally/pipelines"
+	"github.com/beamtally/beamtally/pipelines/command"
+	"github.com/beamtally/beamtally/pipelines/command/options"
 	"github.com/beamtally/beamtally/transforms/words"
 )
 
@@ -23,7 +23,7 @@ const examples = `Count words.
 func main() {
 	var params words.Params
 	var stopWords string
-	os.Exit(cli.Command{
+	os.Exit(command.Command{
 		Name: "wordcount", Examples: examples, Keys: "distinct word",
 		Sample: "Spark Hadoop\nBig Data\nSpark Hadoop\nBig Cloud\n",
 		Flags: func(flags *options.Set) {
@@ -33,8 +33,11 @@ func main() {
 			options.Count(flags, &params.MinCount, "min-count", "N: leave out words that occur fewer than N times")
 			options.Count(flags, &params.Top, "top", "N: keep the N most frequent words, highest first")
 		},
-		Params: &params,
-		Add: func(ctx context.Context, p *pipelines.Pipeline, settings cli.Settings) (_ *pipelines.Job, err error) {
+		Validate: func() error { return params.Validate() },
+		FlagOf: map[string]string{
+			"words.Params.MinCount": "--min-count", "words.Params.Top": "--top",
+		},
+		Add: func(ctx context.Context, p *pipelines.Pipeline, settings command.Settings) (_ *pipelines.Job, err error) {
 			if stopWords != "" {
 				if params.StopWords, settings.Files.AlsoRead, err = readStopWords(ctx, stopWords); err != nil {
 					return nil, fmt.Errorf("--stop-words: %w", err)

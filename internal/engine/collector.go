@@ -58,23 +58,23 @@ func NewCollector(ctx context.Context, config Config, shares int) *Collector {
 // NewTable returns a table whose keys become runs.
 func (c *Collector) NewTable() *Table { return newTable(c.tableMemory, c.collect) }
 
-// NewRewritingTable returns a table whose keys are not counted as they are: rewrite
-// puts what each stands for into a second table. That costs once for each distinct
-// key, where rewriting the text would cost for each occurrence.
-func (c *Collector) NewRewritingTable(rewrite func(key []byte, count int64, into *Table)) *Table {
-	final := newTable(c.tableMemory/2, c.collect)
-	first := newTable(c.tableMemory/2, func(s *store) error {
+// NewRewritingTables returns a table whose keys are not counted as they are. rewrite gets
+// each distinct one, and puts what it stands for into the final table. That costs once
+// for each key, where rewriting the text would cost for each occurrence.
+func (c *Collector) NewRewritingTables(rewrite func(key []byte, count int64)) (first, final *Table) {
+	final = newTable(c.tableMemory/2, c.collect)
+	first = newTable(c.tableMemory/2, func(s *store) error {
 		for _, e := range s.entries {
-			rewrite(s.key(e), s.count(e.offset), final)
+			rewrite(s.key(e), s.count(e.offset))
 		}
 		return final.Err()
 	})
 	first.next = final
-	return first
+	return first, final
 }
 
 func (c *Collector) collect(s *store) error {
-	byPart := s.sortByPart(c.config.Parts)
+	byPart := s.sortByPart(c.config.Parts, c.config.Group)
 	// The store's headers outweigh those of a run, so this is an upper bound.
 	bound := int64(len(s.bytes)-len(s.entries)*(keyHeader-lengthAt)) + int64(min(len(byPart), len(s.entries)))*runSize
 	c.mu.Lock()
@@ -263,15 +263,4 @@ func (c *Collector) Take() ([][]Run, error) {
 	}
 	c.spills, c.inline = nil, nil
 	return byPart, nil
-}
-
-// Emit hands out runs that Take returned. The totals go with part 0, which is
-// always emitted.
-func Emit(byPart [][]Run, like Runs, emit func(part int, runs Runs)) {
-	for part, list := range byPart {
-		if like.List = list; part == 0 || len(list) > 0 {
-			emit(part, like)
-		}
-		like.Totals = Totals{}
-	}
 }

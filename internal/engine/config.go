@@ -17,14 +17,17 @@ import (
 	"github.com/beamtally/beamtally/io/storage"
 )
 
-// Config is tally.Params, where its fields are documented.
+// Config says what a count may use, and how its keys are shared among parts. Zero
+// stands for the default of the machine that does the work.
 type Config struct {
-	Parts      int
-	Memory     int64
-	Inline     int64
-	Scratch    storage.Path
-	Storage    storage.Config
-	Goroutines int
+	Parts int
+	// Group, if not 0, is how many leading columns of a key pick its part.
+	Group int
+	// Memory and Inline are in bytes: for the process, and for all runs not in Scratch.
+	Memory, Inline int64
+	Scratch        storage.Path
+	Storage        storage.Config
+	Goroutines     int
 }
 
 // MinMemory is the least budget that a whole process can keep to.

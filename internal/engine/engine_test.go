@@ -17,7 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/beamtally/beamtally/internal/dev/testenv"
-	"github.com/beamtally/beamtally/internal/text/scan"
+	"github.com/beamtally/beamtally/io/record/scan"
 	"github.com/beamtally/beamtally/io/storage"
 )
 
@@ -77,7 +77,19 @@ func take(t rapid.TB, collector *Collector, tables ...*Table) [][]Run {
 
 func checkRecords(t rapid.TB, runs Runs, want []string) {
 	var got []string
-	testenv.Must(t, runs.Each(context.Background(), func(text string, count int64) { got = append(got, fmt.Sprint(text, "=", count)) }))
+	_, err := runs.Merge(context.Background(), Merge{Serial: true, NewRenderer: func() Renderer {
+		return func(records *Records, _ *Output) error {
+			for records.Next() {
+				text := records.Key
+				if records.Payload != nil {
+					text = records.Payload[positionSize:]
+				}
+				got = append(got, fmt.Sprintf("%s=%d", text, records.Count))
+			}
+			return nil
+		}
+	}})
+	testenv.Must(t, err)
 	if !slices.Equal(got, want) {
 		t.Fatalf("got %d records, want %d:\n%.300q\n%.300q", len(got), len(want), fmt.Sprint(got), fmt.Sprint(want))
 	}
@@ -118,6 +130,20 @@ func TestCountsEqualAMap(t *testing.T) {
 	})
 }
 
+func TestKeysPutAsNewMayComeTwice(t *testing.T) {
+	scratch := t.TempDir()
+	rapid.Check(t, func(t *rapid.T) {
+		config := configs(scratch).Draw(t, "config")
+		collector := NewCollector(context.Background(), config, 1)
+		table, want := collector.NewTable(), map[string]int64{}
+		for _, key := range keys.Draw(t, "keys") {
+			table.PutNew([]byte(key), 2)
+			want[key] += 2
+		}
+		checkCounts(t, config, take(t, collector, table), want)
+	})
+}
+
 func TestSmallestPayloadWins(t *testing.T) {
 	scratch := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
@@ -128,7 +154,7 @@ func TestSmallestPayloadWins(t *testing.T) {
 		first, counts := map[string]int{}, map[string]int{}
 		for _, position := range rand.New(rand.NewPCG(1, 2)).Perm(len(added)) {
 			key := added[position]
-			table.PutFirst([]byte(key), uint64(position), fmt.Append(nil, "line ", position))
+			table.PutFirst([]byte(key), 1, uint64(position), fmt.Append(nil, "line ", position))
 			if counts[key]++; counts[key] == 1 || position < first[key] {
 				first[key] = position
 			}
@@ -137,7 +163,7 @@ func TestSmallestPayloadWins(t *testing.T) {
 		for _, key := range slices.Sorted(maps.Keys(counts)) {
 			want = append(want, fmt.Sprintf("line %d=%d", first[key], counts[key]))
 		}
-		checkRecords(t, Runs{List: take(t, collector, table)[0], Config: config, View: View{Layout: FirstLine}}, want)
+		checkRecords(t, Runs{List: take(t, collector, table)[0], Config: config}, want)
 	})
 }
 
@@ -282,7 +308,7 @@ func spilled(t *testing.T) Runs {
 
 func TestPassesLeaveNoFiles(t *testing.T) {
 	runs := spilled(t)
-	totals, err := runs.Merge(t.Context(), Merge{NewRenderer: func() Renderer { return skipAll }})
+	totals, err := runs.Merge(t.Context(), skipping)
 	left, _ := os.ReadDir(string(runs.Config.Scratch))
 	if fanIn := runs.Config.fanIn(runs.List); fanIn*fanIn > len(runs.List) {
 		t.Fatalf("%d runs need no more than two passes of %d", len(runs.List), fanIn)
@@ -292,9 +318,11 @@ func TestPassesLeaveNoFiles(t *testing.T) {
 	}
 }
 
+var skipping = Merge{NewRenderer: func() Renderer { return skipAll }}
+
 func skipAll(records *Records, _ *Output) error {
 	for records.Next() {
-		_ = records.Text()
+		_ = records.Key
 	}
 	return nil
 }
@@ -333,7 +361,7 @@ func TestMergeStopsAtErrors(t *testing.T) {
 		}
 	}
 	testenv.Must(t, os.Truncate(string(runs.List[0].File), 100))
-	if err := runs.Each(t.Context(), func(string, int64) {}); err == nil {
+	if _, err := runs.Merge(t.Context(), skipping); err == nil {
 		t.Error("a truncated scratch file was merged")
 	}
 }
@@ -346,7 +374,7 @@ func FuzzRun(f *testing.F) {
 		data := binary.LittleEndian.AppendUint64(nil, uint64(len(records)))
 		damaged := []Run{{Data: append(data, records...), Payloads: payloads}, {Data: records}, {Data: append(data, records...)}}
 		for _, list := range [][]Run{damaged[:1], damaged[1:2], {damaged[0], damaged[2]}} {
-			_ = Runs{List: list}.Each(t.Context(), func(string, int64) {}) // it must not panic
+			_, _ = Runs{List: list}.Merge(t.Context(), skipping) // it must not panic
 		}
 
 		config, want := Config{Parts: 2, Memory: 1}, map[string]int64{}

@@ -24,6 +24,8 @@ type Merge struct {
 	NewRenderer func() Renderer
 	// Write, if set, gets the rendered bytes in key order, on the caller's goroutine.
 	Write func([]byte) error
+	// MinCount, if not 0, hides the keys with a lower count. They are still in the totals.
+	MinCount int64
 	// Serial makes one renderer see all records.
 	Serial bool
 	// Progress, if set, is told how many decoded bytes each range has taken.
@@ -64,9 +66,8 @@ type mergeWorker struct {
 	_       cpu.CacheLinePad
 }
 
-// mergeRuns merges runs that fit in memory together, and returns how many
-// distinct keys they hold.
-func mergeRuns(ctx context.Context, config Config, runs []Run, view View, merge Merge) (int64, error) {
+// mergeRuns merges runs that fit in memory together.
+func mergeRuns(ctx context.Context, config Config, runs []Run, merge Merge) (Totals, error) {
 	sizes := config.mergeSizes(runs, merge.Serial)
 	reads, chunks := newBuffers(sizes.readSize), newChunks()
 
@@ -94,16 +95,19 @@ func mergeRuns(ctx context.Context, config Config, runs []Run, view View, merge 
 		}
 	})
 
-	var distinct atomic.Int64
+	var distinct, counted atomic.Int64
 	renderers := make([]Renderer, sizes.workers)
 	for i := range renderers {
 		renderers[i] = merge.NewRenderer()
 	}
 	for _, render := range renderers {
 		group.Go(func() error {
-			worker := &mergeWorker{records: Records{view: view}, out: Output{done: ctx.Done(), free: chunks}}
+			worker := &mergeWorker{records: Records{minCount: merge.MinCount}, out: Output{done: ctx.Done(), free: chunks}}
 			records, out := &worker.records, &worker.out
-			defer func() { distinct.Add(records.distinct) }()
+			defer func() {
+				distinct.Add(records.totals.Distinct)
+				counted.Add(records.totals.Counted)
+			}()
 			for keys := range toRender {
 				if err := renderRange(keys, records, out, render); err != nil {
 					return err
@@ -120,7 +124,7 @@ func mergeRuns(ctx context.Context, config Config, runs []Run, view View, merge 
 	if err := group.Wait(); writeErr == nil {
 		writeErr = err
 	}
-	return distinct.Load(), writeErr
+	return Totals{distinct.Load(), counted.Load()}, writeErr
 }
 
 // renderRange leaves the range's output open if it fails, so that the writer

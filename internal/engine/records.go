@@ -2,7 +2,6 @@ package engine
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math"
 	"math/bits"
 	"slices"
@@ -39,40 +38,25 @@ type contender struct {
 	cursor int
 }
 
-// positionSize is the size of the big-endian number that starts a payload or a
-// ranked key.
+// positionSize is the size of the big-endian number that starts a payload.
 const positionSize = 8
 
 // Records goes through one range of keys in order, with equal keys summed. The
 // fields hold the current record. They are valid until the next call of Next, and
 // must not be changed.
 type Records struct {
-	Key     []byte
-	Count   int64
-	payload []byte
+	Key   []byte
+	Count int64
+	// Payload is the least that [Table.PutFirst] was given: a big-endian position, and text.
+	Payload []byte
 
-	view    View
-	cursors []cursor
+	minCount int64
+	cursors  []cursor
 	// losers is a tournament tree: losers[i] lost the match at node i, and cursor c
 	// enters at node (len(losers)+c)/2. The winner is at 0.
-	losers   []contender
-	distinct int64
+	losers []contender
+	totals Totals
 }
-
-// Text returns what the current record stands for in a result.
-func (r *Records) Text() []byte {
-	switch r.view.Layout {
-	case Ranked:
-		return r.Key[positionSize:]
-	case FirstLine:
-		return r.payload[positionSize:]
-	default:
-		return r.Key
-	}
-}
-
-// Position returns the least position that the key was given by [Table.PutFirst].
-func (r *Records) Position() uint64 { return binary.BigEndian.Uint64(r.payload) }
 
 // start sets the records to those of a range.
 func (r *Records) start(keys *keyRange) {
@@ -138,7 +122,9 @@ func (r *Records) Next() bool {
 		}
 		r.Key, r.Count = AppendBytes(r.Key[:c.shared], c.rest()), 0
 		r.sumEqualKeys()
-		if r.distinct++; r.view.MinCount == 0 || r.Count >= r.view.MinCount {
+		r.totals.Distinct++
+		r.totals.Counted += r.Count
+		if r.minCount == 0 || r.Count >= r.minCount {
 			return true
 		}
 	}
@@ -152,8 +138,8 @@ func (r *Records) sumEqualKeys() {
 	for isFirst := true; ; isFirst = false {
 		c := &r.cursors[cursor]
 		r.Count += c.count
-		if c.payloads && (isFirst || bytes.Compare(c.payload(), r.payload) < 0) {
-			r.payload = c.payload()
+		if c.payloads && (isFirst || bytes.Compare(c.payload(), r.Payload) < 0) {
+			r.Payload = c.payload()
 		}
 		code := c.advance(r.Key)
 		for node := uint(len(losers)+cursor) / 2; node > 0; node /= 2 {

@@ -9,30 +9,32 @@ import (
 // Recount is a second pass, which files merged records under new keys: to order
 // them by something else, or to settle what only the whole input can tell.
 type Recount struct {
-	// Parts is the number of parts that the new keys are shared among.
-	Parts int
+	// Parts and Group say how the new keys are shared among parts, as in [Config].
+	Parts, Group int
+	// MinCount is as in [Merge].
+	MinCount int64
 	// Serial makes one visitor see all records.
 	Serial bool
 	// NewVisitor is called once for each goroutine. The visitor gets ranges of
 	// records in ascending order, and puts what they become into the table.
 	NewVisitor func(into *Table) func(*Records) error
 	// Finish, if set, may put more keys once all records have been visited.
-	Finish func(into *Table) error
+	Finish func() error
 }
 
-// Recount runs a second pass over r. It returns the new runs by part, and r's
-// totals as [Runs.Merge] does.
+// Recount runs a second pass over r. It returns the new runs by part, and the totals
+// of the old ones.
 func (r Runs) Recount(ctx context.Context, pass Recount) (byPart [][]Run, totals Totals, err error) {
 	// The first pass's inline runs are still held, so these get half as much too.
 	whole := r.Config
 	r.Config = whole.divided(2)
 	config := r.Config
-	config.Parts = pass.Parts
+	config.Parts, config.Group = pass.Parts, pass.Group
 	collector := NewCollector(ctx, config, max(whole.Parts, 1))
 
 	err = whole.WithAllowance(ctx, r.Size(), func() error {
 		var tables []*Table
-		totals, err = r.Merge(ctx, Merge{Serial: pass.Serial, NewRenderer: func() Renderer {
+		totals, err = r.Merge(ctx, Merge{Serial: pass.Serial, MinCount: pass.MinCount, NewRenderer: func() Renderer {
 			table := collector.NewTable()
 			tables = append(tables, table)
 			visit := pass.NewVisitor(table)
@@ -44,7 +46,7 @@ func (r Runs) Recount(ctx context.Context, pass Recount) (byPart [][]Run, totals
 			}
 		}})
 		if err == nil && pass.Finish != nil {
-			err = pass.Finish(tables[0])
+			err = pass.Finish()
 		}
 		if err != nil {
 			return err

@@ -80,7 +80,8 @@ func (e *encoder) add(key []byte, shared int, count int64, payload []byte) {
 		out = AppendBytes(binary.AppendUvarint(out, uint64(len(payload))), payload)
 	}
 	e.buffer = out
-	if e.blockDecoded += len(key) + len(payload) + recordOverhead; e.blockDecoded >= e.blockSize {
+	e.blockDecoded += len(key) + len(payload) + recordOverhead
+	if e.blockDecoded >= e.blockSize {
 		e.endBlock()
 	}
 }
@@ -110,6 +111,9 @@ func (s *store) encode(entries []entry, blockSize int, buffer []byte, drain func
 		const ahead = 5 * prefetchBatch
 		if i%prefetchBatch == 0 && i+ahead < len(entries) {
 			s.prefetchKeys(entries[i+ahead:])
+		}
+		if entry.offset == 0 { // it has been folded into the one before
+			continue
 		}
 		key := s.key(entry)
 		e.add(key, commonPrefix(previous, key), s.count(entry.offset), s.payload(entry.offset))

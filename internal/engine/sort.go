@@ -6,6 +6,8 @@ import (
 	"math/bits"
 	"slices"
 	"unsafe"
+
+	"github.com/beamtally/beamtally/internal/text/columns"
 )
 
 // digitBytes is how many bytes of a key are compared at once. The eighth byte of
@@ -33,7 +35,7 @@ func (s *store) digits(e entry, depth uint32) uint64 {
 }
 
 // sortByPart orders the entries by part and then key, and returns each part's.
-func (s *store) sortByPart(parts int) [][]entry {
+func (s *store) sortByPart(parts, group int) [][]entry {
 	s.spare = withRoom(s.spare[:0], len(s.entries), s.maxKeys)[:len(s.entries)]
 	if parts == 1 {
 		s.sort(s.entries, s.spare, 0, false)
@@ -41,7 +43,7 @@ func (s *store) sortByPart(parts int) [][]entry {
 	}
 	sizes := make([]int, parts)
 	for i, e := range s.entries {
-		e.digits = uint64(partOf(s.key(e), parts))
+		e.digits = uint64(partOf(leading(s.key(e), group), parts))
 		sizes[e.digits]++
 		s.spare[i] = e
 	}
@@ -59,6 +61,13 @@ func (s *store) sortByPart(parts int) [][]entry {
 	return byPart
 }
 
+func leading(key []byte, group int) []byte {
+	if group == 0 {
+		return key
+	}
+	return columns.Leading(key, group)
+}
+
 // partOf is Hadoop's HashPartitioner on a Text key, whose bytes are signed.
 func partOf(key []byte, parts int) uint32 {
 	hash := int32(1)
@@ -72,7 +81,7 @@ func partOf(key []byte, parts int) uint32 {
 	return uint32(hash&0x7fffffff) % uint32(parts)
 }
 
-// sort is a most-significant-digit radix sort of distinct keys that agree before
+// sort is a most-significant-digit radix sort of keys that agree before
 // depth. Each pass moves the entries between two buffers of one size, and the
 // result ends up in other if intoOther is set.
 func (s *store) sort(entries, other []entry, depth uint32, intoOther bool) {
@@ -83,6 +92,11 @@ func (s *store) sort(entries, other []entry, depth uint32, intoOther bool) {
 	differing := differingBits(entries)
 	if differing == 0 {
 		depth, differing = s.descend(entries, depth)
+	}
+	if differing == 0 {
+		s.fold(entries)
+		copy(other, entries)
+		return
 	}
 
 	// The pass takes the eight bits from the highest that differs.
@@ -104,6 +118,14 @@ func (s *store) sort(entries, other []entry, depth uint32, intoOther bool) {
 	}
 }
 
+// fold adds the counts of equal keys to the first of them, and blanks out the others.
+func (s *store) fold(equal []entry) {
+	for _, e := range equal[1:] {
+		s.addCount(equal[0].offset, s.count(e.offset))
+	}
+	clear(equal[1:])
+}
+
 // prefetchFrom starts loading those keys that go on beyond depth.
 func (s *store) prefetchFrom(entries []entry, depth uint32) {
 	var offsets [batchSize]uint32
@@ -118,9 +140,14 @@ func (s *store) prefetchFrom(entries []entry, depth uint32) {
 }
 
 // descend moves entries whose digits are all equal on to a depth at which they differ.
+// If there is none, no bits differ.
 func (s *store) descend(entries []entry, depth uint32) (deeper uint32, differing uint64) {
+	if byte(entries[0].digits) <= digitBytes {
+		return depth, 0
+	}
 	deeper = depth + digitBytes
-	if differing = s.reload(entries, deeper); differing != 0 {
+	differing = s.reload(entries, deeper)
+	if differing != 0 || byte(entries[0].digits) <= digitBytes {
 		return deeper, differing
 	}
 	shared := s.key(entries[0])[deeper:]
@@ -162,8 +189,11 @@ func (s *store) sortSmall(entries, other []entry, depth uint32, intoOther bool) 
 	for ; tied != 0; tied &= tied - 1 {
 		start := bits.TrailingZeros64(tied)
 		end := start + int(ties[start])
-		deeper, _ := s.descend(other[start:end], depth)
-		s.sortSmall(other[start:end], entries[start:end], deeper, false)
+		if deeper, differing := s.descend(other[start:end], depth); differing != 0 {
+			s.sortSmall(other[start:end], entries[start:end], deeper, false)
+		} else {
+			s.fold(other[start:end])
+		}
 	}
 }
 

@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/beamtally/beamtally/internal/text/scan"
+	"github.com/beamtally/beamtally/io/record/scan"
 )
 
 // batchSize is how many keys are looked up together, so that their cache misses
@@ -67,17 +67,18 @@ func (t *Table) Put(key []byte, count int64) {
 	t.settleIfFull()
 }
 
-// PutFirst counts key once, with a payload of position and text. Of a key's
+// PutFirst adds count to a key, with a payload of position and text. Of a key's
 // payloads the smallest is kept. text is not copied, so it must stay as it is until
 // the next Settle. A table takes either only this or never this.
-func (t *Table) PutFirst(key []byte, position uint64, text []byte) {
+func (t *Table) PutFirst(key []byte, count int64, position uint64, text []byte) {
 	p := &t.pending
-	p.keys, p.payloads = append(p.keys, t.hold(key)), append(p.payloads, payload{position, text})
+	p.keys, p.counts = append(p.keys, t.hold(key)), append(p.counts, count)
+	p.payloads = append(p.payloads, payload{position, text})
 	t.settleIfFull()
 }
 
-// PutNew adds a key that the table has not been given before, and so needs no
-// search. A table takes either only this or never this.
+// PutNew adds a key without a search, for keys that seldom come twice: those are only
+// summed when the table is sorted. A table takes either only this or never this.
 func (t *Table) PutNew(key []byte, count int64) {
 	if size := keyHeader + len(key); !t.store.hasRoom(size) {
 		if !t.store.fits(1, size) {
@@ -142,7 +143,8 @@ func (t *Table) insert(batch batchOf, chosen []uint8) {
 	var short, long [batchSize]uint8
 	shorts, longs, longBytes := 0, 0, 0
 	longFrom := shortKeySize
-	if t.store.payloads = len(batch.payloads) > 0; t.store.payloads {
+	t.store.payloads = len(batch.payloads) > 0
+	if t.store.payloads {
 		longFrom = 0
 		for _, p := range batch.payloads {
 			longBytes += payloadOverhead + len(p.text)

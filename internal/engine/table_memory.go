@@ -27,7 +27,8 @@ func (t *Table) share(memory int64, s shares) {
 }
 
 func (t *Table) shrinkSlots(short, long int) {
-	if t.short.slots = within(t.short.slots, short); t.short.slots == nil {
+	t.short.slots = within(t.short.slots, short)
+	if t.short.slots == nil {
 		t.short.slots = make([]shortSlot, 1)
 	}
 	t.long.slots = within(t.long.slots, long)
@@ -59,7 +60,8 @@ func (t *Table) overflow() {
 	t.emptySlots()
 	t.emptyStore()
 	memory := int64(firstTableMemory)
-	if t.overflows++; t.overflows >= overflowsBeforeGrowth {
+	t.overflows++
+	if t.overflows >= overflowsBeforeGrowth {
 		memory = maxTableMemory
 	}
 	if total := needed.total(); int64(total) < min(memory, t.memory)/2 {

@@ -5,7 +5,7 @@ package engine
 import (
 	"unsafe"
 
-	"github.com/beamtally/beamtally/internal/text/scan"
+	"github.com/beamtally/beamtally/io/record/scan"
 )
 
 // prefetch loads the byte at each offset from base, and the one reach bytes on. All

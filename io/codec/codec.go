@@ -8,7 +8,6 @@ package codec
 import (
 	"bufio"
 	"errors"
-	"fmt"
 	"io"
 	"path"
 	"slices"
@@ -18,6 +17,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/beamtally/beamtally/fault"
 )
 
 // A Codec is a compressed format, named by its suffix without the dot.
@@ -59,7 +60,7 @@ func Parse(name string) (Codec, error) {
 	case c == "none":
 		return None, nil
 	}
-	return None, fmt.Errorf("unknown codec %q: use gz, bz2, deflate, zst, snappy, lz4 or none", name)
+	return None, fault.Params("unknown codec %q: use gz, bz2, deflate, zst, snappy, lz4 or none", name)
 }
 
 // ForFile returns the codec that a file's suffix, in any letter case, stands for.
@@ -137,7 +138,7 @@ func (c Codec) NewWriter(w io.Writer) (io.WriteCloser, error) {
 	case LZ4:
 		return &blockWriter{format: lz4Blocks, w: w}, nil
 	}
-	return nil, fmt.Errorf("unknown codec %q", string(c))
+	return nil, fault.Params("unknown codec %q", string(c))
 }
 
 type nopWriteCloser struct{ io.Writer }

@@ -2,11 +2,12 @@ package codec
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"sync/atomic"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/beamtally/beamtally/fault"
 )
 
 // trackedSource remembers a failure to read, which is no fault of the data.
@@ -44,9 +45,9 @@ func (r *explainingReader) explain(err error) error {
 	case failure != nil:
 		return *failure
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return fmt.Errorf("its %s data is cut short", r.codec.Suffix())
+		return fault.Input("its %s data is cut short", r.codec.Suffix())
 	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
-		return fmt.Errorf("its zstd window is above the limit of %d MiB; compress it without --long", maxZstdWindow>>20)
+		return fault.Limit("its zstd window is above the limit of %d MiB; compress it without --long", maxZstdWindow>>20)
 	}
-	return fmt.Errorf("it is damaged, or is not %s data: %w", r.codec.Suffix(), err)
+	return fault.Input("it is damaged, or is not %s data: %w", r.codec.Suffix(), err)
 }

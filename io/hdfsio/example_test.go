@@ -6,7 +6,6 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem"
 
-	_ "github.com/beamtally/beamtally/internal/dev/testenv" // keeps the example from any real cluster
 	_ "github.com/beamtally/beamtally/io/hdfsio"
 )
 

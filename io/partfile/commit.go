@@ -1,216 +1,97 @@
 package partfile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"slices"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
+	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/internal/commit"
 	"github.com/beamtally/beamtally/internal/runner/wire"
-	"github.com/beamtally/beamtally/io/storage"
+	"github.com/beamtally/beamtally/io/result"
 	"github.com/beamtally/beamtally/transforms/tally"
 )
 
-// parallelMoves matters on Cloud Storage, where each move is a copy.
-const parallelMoves = 16
-
-// receipt is the proof that a commit is complete.
-type receipt struct {
-	Totals tally.Totals
-	// Sizes holds the size of each part, by its name.
-	Sizes map[string]int64
+func init() {
+	register.DoFn3x1[context.Context, int, func(*attempt) bool, error](&commitFn{})
+	register.Iter1[attempt]()
 }
 
-// commit publishes the attempts. It can be repeated from any point.
-func (j job) commit(ctx context.Context, attempts []attempt) error {
-	done := receipt{Sizes: map[string]int64{}}
-	for _, a := range attempts {
-		done.Totals.Add(a.Totals)
-		done.Sizes[j.Params.partName(a.Part)] = a.Size
-	}
-	if len(attempts) != j.Params.Parts || len(done.Sizes) != j.Params.Parts {
-		return fmt.Errorf("the runner delivered %d of %d parts", len(attempts), j.Params.Parts)
-	}
-	committed, err := storage.Exists(ctx, j.files, j.receipt())
-	if err == nil && !committed && !j.prints() {
-		err = j.publish(ctx, attempts, done)
-	}
-	if err == nil && !committed {
-		err = j.note(ctx, j.receipt(), wire.Pack(done))
-	}
-	if j.Params.Unattended {
-		return j.finishUnattended(ctx, done, err)
-	}
-	return err
-}
+// commitFn publishes the parts, once all are written.
+type commitFn struct{ Target wire.Packed[target] }
 
-// finishUnattended cleans up, which takes the receipt too. So a commit that comes
-// again afterwards can only look at the result.
-func (j job) finishUnattended(ctx context.Context, done receipt, commitErr error) error {
-	if commitErr == nil {
-		return j.release(ctx)
-	}
-	if working, err := storage.Exists(ctx, j.files, j.temporary()); err == nil && !working && j.verify(ctx, done) == nil {
-		return nil
-	}
-	return commitErr
-}
-
-func (j job) publish(ctx context.Context, attempts []attempt, done receipt) error {
-	// Staged before the claim is checked, so that a job that takes over later is
-	// sure to remove it.
-	success := storage.Info{Path: j.attempts().Join(successName)}
-	if err := j.note(ctx, success.Path, nil); err != nil {
-		return err
-	}
-	if err := j.setAside(ctx); err != nil {
-		return err
-	}
-	err := eachInParallel(ctx, attempts, func(ctx context.Context, a attempt) error {
-		err := j.files.Rename(ctx, storage.Info{Path: a.Path}, j.Dir.Join(j.Params.partName(a.Part)))
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil // an earlier commit moved it, or else verify fails
-		}
-		return err
-	})
+func (fn *commitFn) ProcessElement(ctx context.Context, _ int, next func(*attempt) bool) error {
+	t, err := unpackTarget(fn.Target)
 	if err != nil {
 		return err
 	}
-	if err := j.verify(ctx, done); err != nil {
-		return err
+	var attempts []attempt
+	for a := (attempt{}); next(&a); a = (attempt{}) {
+		attempts = append(attempts, a)
 	}
-	if err := j.checkClaim(ctx); err != nil {
-		return err
-	}
-	if err := j.files.Sync(ctx, j.Dir); err != nil || j.Params.OmitSuccess {
-		return err
-	}
-	if err := j.files.Rename(ctx, success, j.Dir.Join(successName)); err != nil {
-		return err
-	}
-	return j.files.Sync(ctx, j.Dir)
+	return fault.Mark(t.abandonIfTakenOver(ctx, t.commit(ctx, attempts)))
 }
 
-// setAside moves the old result out of the way, unless that has been done.
-func (j job) setAside(ctx context.Context) error {
-	// Listed first: if the checks then pass, nothing listed is a newer job's, or ours.
-	result, err := j.listResult(ctx)
+// commit can be repeated from any point.
+func (t target) commit(ctx context.Context, attempts []attempt) error {
+	whole, err := t.assemble(attempts)
 	if err != nil {
 		return err
 	}
-	if begun, err := storage.Exists(ctx, j.files, j.moving()); begun || err != nil {
-		return errors.Join(err, j.checkClaim(ctx))
-	}
-	if err := j.checkClaim(ctx); err != nil {
+	err = t.Hold.Publish(ctx, whole)
+	if !t.Params.Unattended {
 		return err
 	}
-	if err := j.withdraw(ctx, result, j.old()); err != nil {
-		return err
-	}
-	return j.note(ctx, j.moving(), nil)
-}
-
-func (j job) listResult(ctx context.Context) ([]storage.Info, error) {
-	entries, err := j.list(ctx, j.Dir)
-	return slices.DeleteFunc(entries, func(entry storage.Info) bool { return !j.isResult(entry) }), err
-}
-
-// withdraw moves a result into one of the job's folders, _SUCCESS first.
-func (j job) withdraw(ctx context.Context, result []storage.Info, into storage.Path) error {
-	if len(result) == 0 {
-		return nil
-	}
-	if err := j.files.Mkdir(ctx, into, fs.ModePerm); err != nil {
-		return err
-	}
-	success, parts := splitSuccess(result)
-	if err := j.moveAll(ctx, success, into); err != nil {
-		return err
-	}
-	if err := j.files.Sync(ctx, j.Dir); err != nil {
-		return err
-	}
-	return j.moveAll(ctx, parts, into)
-}
-
-func splitSuccess(result []storage.Info) (success, parts []storage.Info) {
-	for _, entry := range result {
-		if entry.Path.Base() == successName {
-			success = append(success, entry)
-		} else {
-			parts = append(parts, entry)
-		}
-	}
-	return success, parts
-}
-
-func (j job) moveAll(ctx context.Context, entries []storage.Info, into storage.Path) error {
-	return eachInParallel(ctx, entries, func(ctx context.Context, entry storage.Info) error {
-		return j.files.Rename(ctx, entry, into.Join(entry.Path.Base()))
-	})
-}
-
-func eachInParallel[T any](ctx context.Context, items []T, do func(context.Context, T) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelMoves)
-	for _, item := range items {
-		group.Go(func() error { return do(ctx, item) })
-	}
-	return group.Wait()
-}
-
-// verify checks that the folder holds this job's parts and no others.
-func (j job) verify(ctx context.Context, done receipt) error {
-	result, err := j.listResult(ctx)
+	// An earlier try may have published the result, and then cleaned up its permit.
 	if err != nil {
-		return err
-	}
-	_, parts := splitSuccess(result)
-	differs := func(part storage.Info) bool {
-		size, ours := done.Sizes[part.Path.Base()]
-		return !ours || size != part.Size
-	}
-	if len(parts) != len(done.Sizes) || slices.ContainsFunc(parts, differs) {
-		return fmt.Errorf("the parts in %s are not those that this job wrote", j.Dir)
-	}
-	return nil
-}
-
-// rollBack undoes a commit, however far it got.
-func (j job) rollBack(ctx context.Context) error {
-	// A worker that is still running can then publish nothing more.
-	if err := j.files.RemoveAll(ctx, j.attempts()); err != nil {
-		return err
-	}
-	ours, err := j.listResult(ctx)
-	if err != nil {
-		return err
-	}
-	begun, err := storage.Exists(ctx, j.files, j.moving())
-	if err != nil {
-		return err
-	}
-	old, err := j.list(ctx, j.old())
-	if err != nil {
-		return err
-	}
-	if err := j.checkClaim(ctx); err != nil {
-		return err
-	}
-	if begun {
-		if err := j.withdraw(ctx, ours, j.Work.Join("discarded")); err != nil {
+		if published, _ := t.Hold.HasPublished(ctx); !published {
 			return err
 		}
 	}
-	success, parts := splitSuccess(old)
-	if err := j.moveAll(ctx, parts, j.Dir); err != nil || len(success) == 0 {
-		return err
+	return t.Hold.Release(ctx)
+}
+
+func (t target) assemble(attempts []attempt) (whole commit.Result, err error) {
+	var done summary
+	var description *result.Description
+	names := map[string]bool{}
+	for _, a := range attempts {
+		done.Totals.Add(a.Summary.Totals)
+		done.ReaderLeft = done.ReaderLeft || a.Summary.ReaderLeft
+		whole.Parts, description = append(whole.Parts, a.Part), cmp.Or(description, a.Description)
+		names[a.Part.Name] = true
 	}
-	if err := j.files.Sync(ctx, j.Dir); err != nil {
-		return err
+	if len(attempts) != t.Params.Parts || len(names) != t.Params.Parts {
+		return whole, fmt.Errorf("the runner delivered %d of %d parts", len(attempts), t.Params.Parts)
 	}
-	return j.moveAll(ctx, success, j.Dir)
+	whole.Summary = wire.Pack(done)
+	if !t.Params.OmitSuccess {
+		whole.Description, err = t.describe(*description, whole.Parts, done.Totals).Encode()
+	}
+	return whole, err
+}
+
+// describe completes the description that part 0 has begun.
+func (t target) describe(d result.Description, parts []commit.Part, totals tally.Totals) *result.Description {
+	d.Version, d.ID, d.Parts, d.Digest = result.Version, t.Hold.ID, len(parts), commit.Digest(parts)
+	d.Options = result.Options(d.Options)
+	d.Totals = result.Totals{
+		Bytes: totals.Bytes, Lines: totals.Lines, Counted: totals.Records, Distinct: totals.Distinct, Written: totals.Written,
+		Notes: map[string]int64{},
+	}
+	for phrase, note := range totals.Notes {
+		d.Totals.Notes[phrase] = note.Count
+	}
+	return &d
+}
+
+// abandonIfTakenOver returns err, and leaves no files of a job that may not go on.
+func (t target) abandonIfTakenOver(ctx context.Context, err error) error {
+	if errors.Is(err, ErrTakenOver) {
+		_ = t.Hold.Abandon(ctx) // the loss of the output is the error to tell
+	}
+	return err
 }

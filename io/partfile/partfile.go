@@ -1,5 +1,5 @@
 // Package partfile writes a pipeline's result as Hadoop does: a folder of sorted
-// part files, and an empty _SUCCESS.
+// part files, and an empty _SUCCESS. It also reads such a result.
 //
 //	out, err := partfile.Claim(ctx, partfile.Params{Dir: "hdfs:///out"})
 //	defer out.Close(ctx)
@@ -14,11 +14,11 @@ package partfile
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"strings"
 
+	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/io/codec"
+	"github.com/beamtally/beamtally/io/result"
 	"github.com/beamtally/beamtally/io/storage"
 	"github.com/beamtally/beamtally/transforms/tally"
 )
@@ -27,18 +27,13 @@ import (
 const Stdout = "-"
 
 // A Format is how a key and its count become a line.
-type Format string
+type Format = result.Format
 
-// The formats.
+// The formats, which package result describes.
 const (
-	// TSV is key, separator and count, with nothing escaped, as in Hadoop.
-	TSV Format = "tsv"
-	// CSV starts each part with a header, and puts ' before a cell that a
-	// spreadsheet would run as a formula.
-	CSV Format = "csv"
-	// JSON is one object to a line. A byte that is not UTF-8 is written as a lone
-	// surrogate, \udc80 to \udcff, so that no two keys become one.
-	JSON Format = "json"
+	TSV  = result.TSV
+	CSV  = result.CSV
+	JSON = result.JSON
 )
 
 // Params says where a result goes, and in what form.
@@ -63,7 +58,8 @@ type Params struct {
 	Format Format
 	// Separator stands between key and count in TSV. The default is TAB.
 	Separator string
-	// KeyName names the keys in CSV and JSON. The default is "key".
+	// KeyName names a key of one column in CSV and JSON. The default is the job's own
+	// name for it, or else "key".
 	KeyName string
 	// KeysOnly leaves out the counts.
 	KeysOnly bool
@@ -86,26 +82,37 @@ type Params struct {
 func (p Params) Validate() error {
 	switch {
 	case p.Dir == "":
-		return errors.New("the output's path is empty")
+		return fault.Params("the output's path is empty")
 	case p.Format != "" && p.Format != TSV && p.Format != CSV && p.Format != JSON:
-		return fmt.Errorf("unknown format %q: use tsv, csv or json", p.Format)
+		return fault.Params("unknown format %q: use tsv, csv or json", p.Format)
 	case strings.ContainsAny(p.Prefix, `/\`) || storage.Path(p.Prefix).IsHidden() && p.Prefix != "":
-		return fmt.Errorf("the prefix of parts cannot be %q: it must hold no slash, and not start with _ or a dot", p.Prefix)
+		return fault.Params("the prefix of parts cannot be %q: it must hold no slash, and not start with _ or a dot", p.Prefix)
 	case p.Compress != codec.None && codec.ForFile(p.Compress.Suffix()) != p.Compress:
-		return fmt.Errorf("unknown codec %q", p.Compress)
+		return fault.Params("unknown codec %q", p.Compress)
 	}
 	return tally.Params{Parts: p.Parts}.Validate()
 }
 
 func (p Params) withDefaults() Params {
 	p.Prefix, p.Format = cmp.Or(p.Prefix, "part-r"), cmp.Or(p.Format, TSV)
-	p.Separator, p.KeyName = cmp.Or(p.Separator, "\t"), cmp.Or(p.KeyName, "key")
+	p.Separator = cmp.Or(p.Separator, "\t")
 	if p.Parts == 0 || p.Dir == Stdout {
 		p.Parts = 1
 	}
 	return p
 }
 
-func (p Params) partName(part int) string {
-	return fmt.Sprintf("%s-%05d%s", p.Prefix, part, p.Compress.Suffix())
+// layout returns how the rows of runs with a schema are written.
+func (p Params) layout(schema tally.Schema) result.Layout {
+	layout := result.Layout{Format: p.Format, Columns: schema.Columns, Counts: !p.KeysOnly}
+	if schema.Keeps >= tally.FirstValue {
+		layout.Columns = nil
+	}
+	if len(layout.Columns) == 0 || len(layout.Columns) == 1 && p.KeyName != "" {
+		layout.Columns = []string{cmp.Or(p.KeyName, "key")}
+	}
+	if p.Format == TSV {
+		layout.Separator, layout.TrailingSeparator, layout.Escaped = p.Separator, p.TrailingSeparator, len(layout.Columns) > 1
+	}
+	return layout
 }

@@ -1,22 +1,24 @@
 package partfile
 
 import (
-	"bytes"
-	"encoding/csv"
-	"encoding/json"
 	"errors"
 	"maps"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/internal/commit"
 	"github.com/beamtally/beamtally/internal/dev/testenv"
 	"github.com/beamtally/beamtally/internal/dev/testenv/beamtest"
+	"github.com/beamtally/beamtally/internal/dev/testenv/fakegcs"
+	"github.com/beamtally/beamtally/io/result"
 	"github.com/beamtally/beamtally/io/storage"
+	"github.com/beamtally/beamtally/transforms/tally"
+	"github.com/beamtally/beamtally/transforms/words"
 )
 
 func TestMain(m *testing.M) { os.Exit(beamtest.Main(m)) }
@@ -55,10 +57,10 @@ func TestWriteStrings(t *testing.T) {
 
 // stageParts writes a part for each text, as a pipeline would before its commit.
 func stageParts(t *testing.T, out *Output, texts ...string) (attempts []attempt) {
-	for part, text := range texts {
-		path := out.job.attempts().Join(text)
-		testenv.Must(t, storage.WriteFile(t.Context(), out.job.files, path, storage.WriteOptions{}, []byte(text)))
-		attempts = append(attempts, attempt{Part: part, Path: path, Size: int64(len(text))})
+	for number, text := range texts {
+		part := commit.Part{Staged: out.target.Hold.Staged().Join(text), Name: result.PartName("part-r", number, ""), Size: int64(len(text))}
+		testenv.Must(t, storage.WriteFile(t.Context(), out.target.Hold.Files(), part.Staged, storage.WriteOptions{}, []byte(text)))
+		attempts = append(attempts, attempt{Part: part, Description: &result.Description{Layout: out.target.Params.layout(tally.Schema{})}})
 	}
 	return attempts
 }
@@ -73,24 +75,43 @@ func oldResult(t *testing.T) string {
 
 var newResult = map[string]string{"_SUCCESS": "", "part-r-00000": "one", "part-r-00001": "two"}
 
-func TestCommitCanBeRepeated(t *testing.T) {
-	out := claim(t, Params{Dir: oldResult(t), Parts: 2, Overwrite: true})
-	attempts := stageParts(t, out, "one", "two")
-	testenv.Must(t, out.job.commit(t.Context(), attempts))
-	testenv.Must(t, out.job.commit(t.Context(), attempts))
-	// As if the worker had died just before it left the receipt.
-	testenv.Must(t, os.Remove(string(out.job.receipt())))
-	testenv.Must(t, out.job.commit(t.Context(), attempts))
-	finish(t, out, newResult)
+func TestUnattendedCommitCleansUpAndCanBeRepeated(t *testing.T) {
+	fakegcs.Start(t)
+	for _, dir := range []string{oldResult(t), "gs://bucket/out"} {
+		out := claim(t, Params{Dir: dir, Parts: 2, Overwrite: true, Unattended: true})
+		attempts := stageParts(t, out, "one", "two")
+		for range 2 {
+			testenv.Must(t, out.target.commit(t.Context(), attempts))
+			if left, _, err := (storage.Config{}).Glob(t.Context(), dir+"/[!.]*"); len(left) != len(newResult) {
+				t.Errorf("%s holds %v, %v", dir, left, err)
+			}
+		}
+	}
 }
 
-func TestUnattendedCommitCleansUp(t *testing.T) {
-	out := claim(t, Params{Dir: oldResult(t), Parts: 2, Overwrite: true, Unattended: true})
-	attempts := stageParts(t, out, "one", "two")
-	for range 2 {
-		testenv.Must(t, out.job.commit(t.Context(), attempts))
-		wantFiles(t, out, newResult)
+// An upload needs no folder, so nothing else would stop it.
+func TestJobOnABucketStopsOnceItsLauncherHasCleanedUp(t *testing.T) {
+	fakegcs.Start(t)
+	out := claim(t, Params{Dir: "gs://bucket/out"})
+	testenv.Must(t, out.Close(t.Context()))
+	p, s := beam.NewPipelineWithRoot()
+	params := words.Params{Tally: out.Tally(tally.Params{Memory: 1})}
+	Write(s, words.CountRuns(s, beam.Create(s, "a b"), params), out)
+	_, err := beam.Run(t.Context(), "direct", p)
+	if left, _, _ := (storage.Config{}).Glob(t.Context(), "gs://bucket/*"); !errors.Is(fault.Cause(err), ErrTakenOver) || len(left) > 0 {
+		t.Errorf("got %v, and %v is left", fault.Cause(err), left)
 	}
+}
+
+func TestRevokeTakesBackAConfirm(t *testing.T) {
+	dir := oldResult(t)
+	before := testenv.Snapshot(t, dir)
+	out := claim(t, Params{Dir: dir, Parts: 2, Overwrite: true})
+	testenv.Must(t, out.target.commit(t.Context(), stageParts(t, out, "one", "two")))
+	_, err := out.Confirm(t.Context())
+	out.Revoke()
+	testenv.Must(t, errors.Join(err, out.Close(t.Context())))
+	wantFiles(t, out, before)
 }
 
 func TestLaterJobTakesOver(t *testing.T) {
@@ -102,8 +123,8 @@ func TestLaterJobTakesOver(t *testing.T) {
 	}
 	params.Overwrite = true
 	later := claim(t, params)
-	testenv.Must(t, later.job.commit(t.Context(), stageParts(t, later, "one", "two")))
-	if err := earlier.job.commit(t.Context(), stale); err == nil {
+	testenv.Must(t, later.target.commit(t.Context(), stageParts(t, later, "one", "two")))
+	if err := earlier.target.commit(t.Context(), stale); err == nil {
 		t.Error("the earlier job committed")
 	}
 	if _, err := earlier.Confirm(t.Context()); !errors.Is(err, ErrTakenOver) {
@@ -111,17 +132,6 @@ func TestLaterJobTakesOver(t *testing.T) {
 	}
 	testenv.Must(t, earlier.Close(t.Context()))
 	finish(t, later, newResult)
-}
-
-func TestRerunAfterDeathInMidCommitKeepsTheOldResult(t *testing.T) {
-	params := Params{Dir: oldResult(t), Parts: 2, Overwrite: true}
-	before := testenv.Snapshot(t, params.Dir)
-	dead := claim(t, params)
-	testenv.Must(t, dead.job.commit(t.Context(), stageParts(t, dead, "one", "two")))
-	testenv.Must(t, errors.Join(os.Remove(string(dead.job.receipt())), os.Remove(params.Dir+"/_SUCCESS")))
-	failing := claim(t, params)
-	testenv.Must(t, failing.Close(t.Context()))
-	wantFiles(t, failing, before)
 }
 
 func TestOnlyAJobsFilesAreOverwritten(t *testing.T) {
@@ -142,7 +152,7 @@ func TestOnlyAJobsFilesAreOverwritten(t *testing.T) {
 
 func TestEvictionDoesNotFollowALinkedScratchFolder(t *testing.T) {
 	params := Params{Dir: filepath.Join(t.TempDir(), "out"), Overwrite: true}
-	scratch := string(claim(t, params).job.Scratch)
+	scratch := string(claim(t, params).target.Hold.Scratch)
 	kept := testenv.WriteFile(t, filepath.Join(t.TempDir(), "kept"), "data")
 	testenv.Must(t, errors.Join(os.Remove(scratch), os.Symlink(filepath.Dir(kept), scratch)))
 	testenv.Must(t, claim(t, params).Close(t.Context()))
@@ -158,28 +168,7 @@ func TestCloseWithoutConfirmRestoresTheOldResult(t *testing.T) {
 	if _, err := out.Confirm(t.Context()); !errors.Is(err, ErrNotCommitted) {
 		t.Errorf("Confirm before any commit gave %v", err)
 	}
-	testenv.Must(t, out.job.commit(t.Context(), stageParts(t, out, "one", "two")))
+	testenv.Must(t, out.target.commit(t.Context(), stageParts(t, out, "one", "two")))
 	testenv.Must(t, out.Close(t.Context()))
 	wantFiles(t, out, before)
-}
-
-func FuzzEscaping(f *testing.F) {
-	for _, seed := range []string{"", "=1+1", " @x", "a;=b", "\"\\\x00\x7f", "caf\xe9", "\ufffd"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, key string) {
-		var decoded string
-		if err := json.Unmarshal(appendJSON(nil, []byte(key)), &decoded); err != nil || utf8.ValidString(key) && decoded != key {
-			t.Errorf("JSON gives %q, %v for %q", decoded, err, key)
-		}
-		cells, err := csv.NewReader(bytes.NewReader(appendCSV(nil, []byte(key)))).Read()
-		testenv.Must(t, err)
-		want := strings.ReplaceAll(key, "\r\n", "\n") // as the reader does
-		if first := strings.TrimLeft(key, " "); first != "" && strings.ContainsAny(first[:1], "=+-@\t\r") {
-			want = "'" + want
-		}
-		if len(cells) != 1 || cells[0] != want {
-			t.Errorf("CSV gives %q for %q", cells, key)
-		}
-	})
 }

@@ -2,17 +2,19 @@ package storage
 
 import (
 	"cmp"
-	"errors"
+	"context"
 	"fmt"
 	"maps"
 	"os"
-	"path"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/beamtally/beamtally/internal/hadoop/hadoopconf"
+	"github.com/beamtally/beamtally/io/storage/gcs"
+	"github.com/beamtally/beamtally/io/storage/hdfs"
+	"github.com/beamtally/beamtally/io/storage/local"
 )
 
 // Config says what paths mean and how to reach their servers. It holds no
@@ -36,7 +38,7 @@ var clientProperty = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // FromEnvironment reads the Hadoop configuration that HADOOP_CONF_DIR or
-// HADOOP_HOME points to, if any.
+// HADOOP_HOME points to, or else that in /etc/hadoop/conf, if any.
 func FromEnvironment() (Config, error) {
 	conf, err := hadoopconf.FromEnvironment()
 	if err != nil {
@@ -84,7 +86,12 @@ func (c Config) user() string {
 // An Opener connects to the file system of one authority.
 type Opener func(config Config, authority string) (FileSystem, error)
 
-var openers = map[string]Opener{"hdfs": openHDFS, "gs": openGCS}
+var openers = map[string]Opener{
+	"hdfs": func(config Config, authority string) (FileSystem, error) { return hdfs.Open(config.hdfs(), authority) },
+	"gs":   func(_ Config, bucket string) (FileSystem, error) { return gcs.Open(bucket) },
+}
+
+func (c Config) hdfs() hdfs.Settings { return hdfs.Settings{Hadoop: c.Hadoop, User: c.user()} }
 
 // Register adds a scheme. Call it from an init function, so that workers know the
 // scheme too.
@@ -94,7 +101,7 @@ func Register(scheme string, open Opener) { openers[scheme] = open }
 // first use and shared within the process.
 func (c Config) FileSystem(path Path) (FileSystem, error) {
 	if path.IsLocal() {
-		return local{}, nil
+		return local.Disk{}, nil
 	}
 	scheme, authority, _ := strings.Cut(path.Origin(), "://")
 	open, ok := openers[scheme]
@@ -104,17 +111,6 @@ func (c Config) FileSystem(path Path) (FileSystem, error) {
 	return open(c, authority)
 }
 
-// Resolve makes name absolute as Hadoop does. Without a scheme it is on
-// fs.defaultFS, and a relative name starts at the working folder, which on HDFS is
-// the user's home.
-func (c Config) Resolve(name string) (Path, error) {
-	base, rest, err := c.anchor(name)
-	if err != nil {
-		return "", err
-	}
-	return base.resolve(rest), nil
-}
-
 // Local returns c with paths that have no scheme on the local disk.
 func (c Config) Local() Config {
 	c.Hadoop = maps.Clone(c.Hadoop)
@@ -122,92 +118,23 @@ func (c Config) Local() Config {
 	return c
 }
 
-func (p Path) resolve(relative string) Path {
-	// On a local disk, .. after a link leads to the parent of the link's target.
-	if before, after, up := strings.Cut("/"+relative+"/", "/../"); up && p.IsLocal() {
-		return p.resolve(before).real().Dir().resolve(after)
-	}
-	return Path(p.Origin() + path.Join(p.InOrigin(), relative))
-}
-
-// anchor cuts name into the folder that it starts from and the text after that.
-func (c Config) anchor(name string) (base Path, rest string, err error) {
-	if name == "" {
-		return "", "", errors.New("a path is empty")
-	}
-	scheme, authority, rest := cutScheme(filepath.ToSlash(name))
-	defaultScheme, defaultAuthority := c.defaultFS()
-	if scheme == "" {
-		scheme = defaultScheme
-	}
-	if scheme == defaultScheme {
-		authority = cmp.Or(authority, defaultAuthority)
-	}
-	if scheme == "file" {
-		if authority != "" && authority != "localhost" {
-			return "", "", fmt.Errorf("%s names a host; a local path starts with file:///", name)
-		}
-		return localAnchor(rest)
-	}
-	if authority == "" {
-		return "", "", fmt.Errorf("%s names no server or bucket, and fs.defaultFS gives none; write %s://NAME/path or set HADOOP_CONF_DIR", name, scheme)
-	}
-	if scheme == "hdfs" {
-		authority = c.withDefaultPort(authority)
-	}
-	base = Path(scheme + "://" + authority + "/")
-	if _, err := c.FileSystem(base); err != nil {
-		return "", "", err
-	}
-	if !strings.HasPrefix(rest, "/") {
-		base, err = c.Home(base)
-	}
-	return base, rest, err
-}
-
-func localAnchor(name string) (base Path, rest string, err error) {
-	if volume := filepath.VolumeName(name); volume != "" || strings.HasPrefix(name, "/") {
-		return Path(volume + "/"), name[len(volume):], nil
-	}
-	dir, err := os.Getwd()
-	// The real folder, so that .. means what it does to other programs.
-	return Path(filepath.ToSlash(dir)).real(), name, err
-}
-
 // Home returns the user's home folder on the remote file system that holds path.
-func (c Config) Home(path Path) (Path, error) {
+func (c Config) Home(path Path) (home Path, err error) {
 	user := c.user()
-	if c.usesKerberos() && strings.HasPrefix(string(path), "hdfs:") {
-		client, err := kerberosClient()
-		if err != nil {
+	if strings.HasPrefix(string(path), "hdfs:") {
+		if user, err = c.hdfs().SignedInUser(); err != nil {
 			return "", err
 		}
-		user, _, _ = strings.Cut(client.Credentials.UserName(), "/")
 	}
-	return Path(path.Origin() + "/").resolve(cmp.Or(c.Hadoop["dfs.user.home.dir.prefix"], "/user")).Join(user), nil
+	return resolve(Path(path.Origin()+"/"), cmp.Or(c.Hadoop["dfs.user.home.dir.prefix"], "/user")).Join(user), nil
 }
 
-func (c Config) defaultFS() (scheme, authority string) {
-	value := c.Hadoop["fs.defaultFS"]
-	if value == "" || value == "local" {
-		return "file", ""
+// TrashInterval returns how long the file system that holds path keeps what is
+// moved to its trash. It is zero where there is no trash.
+func (c Config) TrashInterval(ctx context.Context, path Path) (time.Duration, error) {
+	files, err := c.FileSystem(path)
+	if cluster, ok := files.(*hdfs.Cluster); ok && err == nil {
+		return cluster.TrashInterval(ctx, path)
 	}
-	if scheme, authority, _ = cutScheme(value); scheme == "" {
-		return "hdfs", value
-	}
-	return scheme, authority
-}
-
-// cutScheme takes name apart if it starts with scheme:/ or scheme://authority.
-// One letter before a colon is a Windows drive.
-func cutScheme(name string) (scheme, authority, rest string) {
-	scheme, rest, ok := strings.Cut(name, ":/")
-	scheme = strings.ToLower(scheme)
-	if !ok || len(scheme) < 2 || strings.Trim(scheme, "abcdefghijklmnopqrstuvwxyz0123456789+") != "" {
-		return "", "", name
-	}
-	if after, ok := strings.CutPrefix(rest, "/"); ok {
-		authority, rest, _ = strings.Cut(after, "/")
-	}
-	return scheme, authority, "/" + rest
+	return 0, err
 }

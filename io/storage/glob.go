@@ -2,13 +2,13 @@ package storage
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"strings"
 
 	"github.com/beamtally/beamtally/internal/hadoop/glob"
+	"github.com/beamtally/beamtally/io/storage/driver"
 )
 
 // Glob returns what pattern matches by Hadoop's rules, hidden names included.
@@ -28,12 +28,12 @@ func (c Config) Glob(ctx context.Context, pattern string) (matches []Info, exact
 	if err != nil {
 		return nil, false, err
 	}
-	info, err := files.Stat(ctx, base.resolve(rest))
+	info, err := stat(ctx, files, resolve(base, rest), strings.HasSuffix(rest, "/"))
 	if err == nil {
 		return []Info{info}, true, nil
 	}
 	if !glob.HasSyntax(rest) {
-		return nil, true, ignoreMissing(err)
+		return nil, true, driver.IgnoreMissing(err)
 	}
 	alternatives, err := glob.ExpandPaths(rest)
 	if err != nil {
@@ -55,12 +55,12 @@ func (c Config) Glob(ctx context.Context, pattern string) (matches []Info, exact
 
 func match(ctx context.Context, files FileSystem, dir Path, components []glob.Component) ([]Info, error) {
 	for len(components) > 0 && components[0].Pattern == nil {
-		dir, components = dir.resolve(components[0].Literal), components[1:]
+		dir, components = resolve(dir, components[0].Literal), components[1:]
 	}
-	info, err := files.Stat(ctx, dir)
+	info, err := stat(ctx, files, dir, len(components) > 0)
 	switch {
 	case err != nil:
-		return nil, ignoreMissing(err)
+		return nil, driver.IgnoreMissing(err)
 	case len(components) == 0:
 		return []Info{info}, nil
 	case info.Kind != Folder:
@@ -87,11 +87,14 @@ func match(ctx context.Context, files FileSystem, dir Path, components []glob.Co
 	return matches, nil
 }
 
-func ignoreMissing(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+// stat tells a file from a folder of the same name, which a flat store can have.
+func stat(ctx context.Context, files FileSystem, dir Path, meantAsFolder bool) (Info, error) {
+	info, err := files.Stat(ctx, dir)
+	if err != nil || !meantAsFolder || info.Kind == Folder || !TraitsOf(files).Flat {
+		return info, err
 	}
-	return err
+	_, err = files.List(ctx, dir)
+	return Info{Path: dir, Kind: Folder, Mode: 0o700}, err
 }
 
 // Missing returns the error for a pattern that matched nothing, where role says
@@ -111,5 +114,10 @@ func (c Config) Missing(role, pattern string, exact bool) error {
 	if scheme, _, _ := cutScheme(pattern); scheme == "" && !resolved.IsLocal() {
 		message += "\nPaths without a scheme are on fs.defaultFS (core-site.xml). For the local disk, add -fs local."
 	}
-	return errors.New(message)
+	return missing(message)
 }
+
+type missing string
+
+func (m missing) Error() string      { return string(m) }
+func (missing) Is(target error) bool { return target == fs.ErrNotExist }

@@ -2,16 +2,12 @@ package storage_test
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/fsouza/fake-gcs-server/fakestorage"
-
 	"github.com/beamtally/beamtally/internal/dev/testenv"
-	"github.com/beamtally/beamtally/internal/dev/testenv/fakegcs"
 	"github.com/beamtally/beamtally/internal/dev/testenv/storagetest"
 	"github.com/beamtally/beamtally/internal/hadoop/hadoopconf"
 	"github.com/beamtally/beamtally/io/storage"
@@ -19,45 +15,13 @@ import (
 
 func TestLocal(t *testing.T) { storagetest.Run(t, storage.Config{}, storage.Path(t.TempDir())) }
 
-func TestCloudStorage(t *testing.T) {
-	fakegcs.Start(t)
-	storagetest.Run(t, storage.Config{}, "gs://bucket/suite")
-}
-
-func TestCloudStorageListsAllPagesOnce(t *testing.T) {
-	server := fakegcs.Start(t)
-	const files = 2500
-	names := []string{"dir/", "dir/sub/a", "dir/sub/b"}
-	for i := range files {
-		names = append(names, fmt.Sprint("dir/é", i))
-	}
-	for _, name := range names {
-		server.CreateObject(fakestorage.Object{ObjectAttrs: fakestorage.ObjectAttrs{BucketName: fakegcs.Bucket, Name: name}})
-	}
-	matches, _, err := storage.Config{}.Glob(t.Context(), "gs://bucket/dir/*")
-	if err != nil || len(matches) != files+1 {
-		t.Errorf("got %d entries and %v, want the files and one folder", len(matches), err)
-	}
-}
-
-// silentServer accepts connections and never answers.
-func silentServer(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	testenv.Must(t, err)
-	t.Cleanup(func() { _ = listener.Close() })
-	return listener.Addr().String()
-}
-
 func TestDeadServersAreNamed(t *testing.T) {
-	storage.ShortenPatience(t)
-	silent := silentServer(t)
-	t.Setenv("STORAGE_EMULATOR_HOST", silent)
+	silent := testenv.SilentServer(t)
 	config := storage.Config{Hadoop: map[string]string{
 		"ipc.client.rpc-timeout.ms": "100", "dfs.ha.namenodes.pair": "a, b",
 		"dfs.namenode.rpc-address.pair.a": silent, "dfs.namenode.rpc-address.pair.b": "127.0.0.1:1",
 	}}
 	for path, want := range map[string]string{
-		"gs://bucket/x":          "gs://bucket/x: no answer from Cloud Storage",
 		"hdfs://" + silent + "/": "cannot use NameNode " + silent,
 		"hdfs://127.0.0.1:1/x":   "cannot use NameNode 127.0.0.1:1",
 		"hdfs://pair/x":          silent + " or 127.0.0.1:1",
@@ -129,15 +93,4 @@ func TestConfigHoldsNoSecret(t *testing.T) {
 	if err != nil || strings.Contains(fmt.Sprint(config), "secret") || config.Hadoop["fs.defaultFS"] != "hdfs://nn" {
 		t.Errorf("got %v, %v", config, err)
 	}
-}
-
-func ExampleConfig_Resolve() {
-	config := storage.Config{User: "ana", Hadoop: map[string]string{"fs.defaultFS": "hdfs://namenode"}}
-	for _, name := range []string{"logs", "/data/../out", "file:///tmp/in"} {
-		fmt.Println(config.Resolve(name))
-	}
-	// Output:
-	// hdfs://namenode:8020/user/ana/logs <nil>
-	// hdfs://namenode:8020/out <nil>
-	// /tmp/in <nil>
 }

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
-	"github.com/beamtally/beamtally/internal/text/lines"
+	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/io/record"
 	"github.com/beamtally/beamtally/io/storage"
 )
 
@@ -32,10 +34,13 @@ func List(ctx context.Context, params Params) (*Input, error) {
 	if len(faults) > 0 {
 		return nil, errors.Join(faults...)
 	}
+	in.place()
 	return in, in.findRepeated()
 }
 
 type missingError struct{ error }
+
+func (m missingError) Unwrap() error { return m.error }
 
 func (in *Input) addPath(ctx context.Context, path string) error {
 	matches, exact, err := in.params.Storage.Glob(ctx, path)
@@ -52,7 +57,7 @@ func (in *Input) addPath(ctx context.Context, path string) error {
 		if match.Kind == storage.Folder {
 			err = in.addFolder(ctx, match, nil)
 		} else {
-			err = in.addFile(match)
+			err = in.addFile(ctx, match)
 		}
 		if err != nil {
 			return err
@@ -77,11 +82,11 @@ func (in *Input) addFolder(ctx context.Context, folder storage.Info, ancestors [
 		switch {
 		case entry.Path.IsHidden():
 		case entry.Kind != storage.Folder || entry.Unsupported != "" && entry.Path == folder.Path.Join(""):
-			err = in.addFile(entry)
+			err = in.addFile(ctx, entry)
 		case in.params.Recursive:
 			err = in.addFolder(ctx, entry, append(ancestors, folder.Path))
 		case !in.params.IgnoreSubfolders:
-			err = fmt.Errorf("input %s is a folder within a folder\nAdd --recursive to read it too", entry.Path)
+			err = fault.Input("input %s is a folder within a folder\nAdd textfile.Params.Recursive to read it too", entry.Path)
 		}
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
@@ -90,15 +95,33 @@ func (in *Input) addFolder(ctx context.Context, folder storage.Info, ancestors [
 	return nil
 }
 
-func (in *Input) addFile(file storage.Info) error {
+func (in *Input) addFile(ctx context.Context, file storage.Info) error {
 	if file.Unsupported != "" {
 		return fmt.Errorf("cannot read input %s: %s", file.Path, file.Unsupported)
 	}
 	if limit := cmp.Or(in.params.MaxFiles, defaultMaxFiles); len(in.files) == limit {
-		return fmt.Errorf("the input has more than the limit of %d files\nRaise --memory, or join small files first", limit)
+		return fault.Limit("the input has more than the limit of %d files\nRaise textfile.Params.MaxFiles, or join small files first", limit)
 	}
-	in.files = append(in.files, lines.NewFile(file))
-	return nil
+	file, err := in.pin(ctx, file)
+	if file.Open {
+		in.Open = append(in.Open, file.Path)
+	}
+	in.files = append(in.files, record.NewFile(file))
+	return err
+}
+
+// pin costs a read of a local file. Among very many, it is therefore kept for those that
+// may still be growing. Any other fails the job if it changes at all.
+func (in *Input) pin(ctx context.Context, file storage.Info) (storage.Info, error) {
+	const many, idle = 1000, time.Hour
+	if file.Path.IsLocal() && len(in.files) >= many && time.Since(file.Modified) > idle {
+		return file, nil
+	}
+	files, err := in.params.Storage.FileSystem(file.Path)
+	if err != nil {
+		return file, err
+	}
+	return storage.Pin(ctx, files, file)
 }
 
 func (in *Input) findRepeated() error {

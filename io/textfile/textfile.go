@@ -13,32 +13,14 @@
 package textfile
 
 import (
-	"cmp"
-	"context"
-	"fmt"
-	"math/bits"
-
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 	"github.com/dustin/go-humanize"
 
-	"github.com/beamtally/beamtally/internal/runner/wire"
-	"github.com/beamtally/beamtally/internal/text/lines"
+	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/internal/text/blocks"
+	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/io/record/lines"
 	"github.com/beamtally/beamtally/io/storage"
 )
-
-func init() {
-	wire.RegisterElement(encodeSplit, decodeSplit)
-	register.DoFn3x1[context.Context, Split, func(string), error](&linesFn{})
-	register.Emitter1[string]()
-}
-
-// Split is an element that names some ranges of files. Pass it on as it is: its
-// fields are not part of the API.
-type Split = lines.Split
-
-func encodeSplit(split Split) ([]byte, error) { return wire.Pack(split), nil }
-func decodeSplit(data []byte) (Split, error)  { return wire.Packed[Split](data).Unpack() }
 
 // Params says what to read, and how.
 type Params struct {
@@ -77,12 +59,13 @@ func (p Params) Validate() error {
 	return err
 }
 
-func (p Params) format() (lines.Format, error) {
-	if p.MaxLine < 0 || p.MaxLine > lines.LargestMaxLine {
-		return lines.Format{}, fmt.Errorf("--max-line can be at most %s", humanize.IBytes(lines.LargestMaxLine))
+func (p Params) format() (record.Format, error) {
+	if p.MaxLine < 0 || p.MaxLine > blocks.LargestMaxLine {
+		return nil, fault.Params("textfile.Params.MaxLine can be at most %s", humanize.IBytes(blocks.LargestMaxLine))
 	}
-	encoding, err := lines.ParseEncoding(p.Encoding)
-	return lines.Format{Encoding: encoding, Delimiter: p.RecordDelimiter, Raw: p.Raw, MaxLine: int(p.MaxLine)}, err
+	encoding, err := blocks.ParseEncoding(p.Encoding)
+	text := blocks.Settings{Encoding: encoding, Raw: p.Raw, MaxLine: int(p.MaxLine)}
+	return lines.Format{Text: text, Terminator: p.RecordDelimiter}, err
 }
 
 // Input is the listed files of a job, in order.
@@ -90,10 +73,13 @@ type Input struct {
 	// Repeated names the files that more than one path reached. As in Hadoop, they
 	// are read once for each.
 	Repeated []storage.Path
+	// Open names the files on HDFS that are still being written. They are read as far
+	// as they had been flushed.
+	Open []storage.Path
 
 	params Params
-	format lines.Format
-	files  []lines.File
+	format record.Format
+	files  []record.File
 }
 
 // Len returns the number of files.
@@ -124,76 +110,4 @@ func (in *Input) Pipe() storage.Path {
 		}
 	}
 	return ""
-}
-
-// Splits returns the input as a PCollection<Split>, spread over the workers.
-func Splits(s beam.Scope, input *Input) beam.PCollection {
-	s = s.Scope("textfile.Splits")
-	return beam.Reshuffle(s, beam.CreateList(s, input.splits()))
-}
-
-// splits packs small files together and cuts large ones. There is always one.
-func (in *Input) splits() []Split {
-	const (
-		minSize, maxSize, wantedSplits, maxSplits = 64 << 20, 4 << 30, 256, 20000
-		// openCost is what opening a file is worth in bytes read.
-		openCost = 64 << 10
-	)
-	size := cmp.Or(in.params.SplitSize, min(max(in.Size()/wantedSplits, minSize), maxSize))
-	size = max(size, in.Size()/maxSplits, 1)
-	// A position is the file's number above, and the offset within it below.
-	offsetBits := 64 - bits.Len(uint(len(in.files)))
-	splits, room := []Split{{}}, size
-	for number, file := range in.files {
-		file.Position = uint64(number) << offsetBits
-		for start, done := int64(0), false; !done; {
-			if room <= 0 {
-				splits, room = append(splits, Split{}), size
-			}
-			end := file.Size
-			if in.format.Splittable(file) {
-				end = start + min(room, file.Size-start)
-			}
-			last := &splits[len(splits)-1]
-			last.Ranges = append(last.Ranges, lines.Range{File: file, Start: start, End: end})
-			room, start, done = room-(end-start)-openCost, end, end == file.Size
-		}
-	}
-	for i := range splits {
-		splits[i].Format, splits[i].Siblings, splits[i].Storage = in.format, len(splits), in.params.Storage
-	}
-	return splits
-}
-
-// Lines turns a PCollection<Split> into a PCollection<string> of its lines.
-func Lines(s beam.Scope, splits beam.PCollection) beam.PCollection {
-	return beam.ParDo(s.Scope("textfile.Lines"), &linesFn{}, splits)
-}
-
-type linesFn struct{}
-
-func (*linesFn) ProcessElement(ctx context.Context, split Split, emit func(string)) error {
-	return wire.Mark(lines.EachLine(ctx, split, func(line []byte) error {
-		emit(string(line))
-		return nil
-	}))
-}
-
-// ReadLines returns the lines of an input of at most limit bytes, outside any
-// pipeline.
-func (in *Input) ReadLines(ctx context.Context, limit int) (all []string, err error) {
-	size := 0
-	for _, split := range in.splits() {
-		err := lines.EachLine(ctx, split, func(line []byte) error {
-			if size += len(line) + 1; size > limit {
-				return fmt.Errorf("the text is above the limit of %s", humanize.IBytes(uint64(limit)))
-			}
-			all = append(all, string(line))
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return all, nil
 }

@@ -1,7 +1,6 @@
 package textfile_test
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,9 +8,7 @@ import (
 	"testing"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/testing/passert"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/transforms/filter"
 
 	"github.com/beamtally/beamtally/internal/dev/testenv"
 	"github.com/beamtally/beamtally/internal/dev/testenv/beamtest"
@@ -19,8 +16,6 @@ import (
 )
 
 func TestMain(m *testing.M) { os.Exit(beamtest.Main(m)) }
-
-func init() { register.Function1x0(printLine) }
 
 func TestNamesThatAreNotUTF8ReachWorkers(t *testing.T) {
 	dir := t.TempDir()
@@ -40,26 +35,4 @@ func TestFileLimit(t *testing.T) {
 	if !strings.Contains(fmt.Sprint(err), "limit of 2 files") {
 		t.Errorf("got %v", err)
 	}
-}
-
-func printLine(line string) { fmt.Println(line) }
-
-// The textbook way to remove duplicates, with Beam's own transform.
-func Example() {
-	ctx := context.Background()
-	input, err := textfile.List(ctx, textfile.Params{Paths: []string{"../../testdata/conformance/tutorial-wordcount/in/*"}})
-	if err != nil {
-		fmt.Println(err)
-		return
-	}
-	p, s := beam.NewPipelineWithRoot()
-	beam.ParDo0(s, printLine, filter.Distinct(s, textfile.Lines(s, textfile.Splits(s, input))))
-
-	if _, err := beam.Run(ctx, "direct", p); err != nil {
-		fmt.Println(err)
-	}
-	// Unordered output:
-	// Big Cloud
-	// Big Data
-	// Spark Hadoop
 }

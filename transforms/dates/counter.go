@@ -1,36 +1,61 @@
 package dates
 
 import (
+	"cmp"
 	"encoding/binary"
-	"fmt"
+	"errors"
 	"time"
 
-	"github.com/beamtally/beamtally/internal/engine"
-	"github.com/beamtally/beamtally/internal/stage"
+	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/text/datetext"
-	"github.com/beamtally/beamtally/internal/text/lines"
-	"github.com/beamtally/beamtally/internal/text/scan"
+	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/transforms/tally"
 )
 
 // The keys of the first pass are one of these tags and eight bytes: the start of a
 // period, or the position of a rejected line, which then follows. A date that can
-// be read both ways is counted under both.
+// be read both ways is counted under both. The first three are evidence, with the date
+// as it was written, and sort before the rest.
 const (
-	tagCertain    = 'C'
-	tagDayFirst   = 'D'
-	tagMonthFirst = 'M'
-	tagRejected   = 'R'
+	tagOnlyDayFirst   = '1'
+	tagOnlyMonthFirst = '2'
+	tagAmbiguous      = '3'
+	tagCertain        = 'C'
+	tagDayFirst       = 'D'
+	tagMonthFirst     = 'M'
+	tagRejected       = 'R'
 )
 
-type job struct{ Params }
+// The notes of the lines that are not counted.
+const (
+	WithoutDate = "without a date"
+	// WithoutTime takes its place when the period is an hour or a minute.
+	WithoutTime = "without a date and time"
+)
 
-func (job) Unit() lines.Unit { return lines.Line }
+type job struct {
+	Params
+	// Final makes the keys the names of periods, where there can be no second pass.
+	Final bool
+}
 
-func (job) View() engine.View { return engine.View{} }
+func (j job) Schema() tally.Schema {
+	return tally.Schema{Name: "datecount", Reads: j.query(), Options: map[string]string{
+		"by": string(cmp.Or(j.By, Day)), "field": tally.Option(j.Field), "delimiter": j.Delimiter, "date-format": j.Format,
+		"year": tally.Option(j.Year), "tz": j.Zone, "input-tz": j.InputZone, "fill": tally.Option(j.Fill),
+	}}
+}
 
-func (j job) NewTokenizer(collector *engine.Collector) (stage.Tokenizer, error) {
+func (j job) NewMapper() (tally.Mapper, error) {
 	rules, err := j.compile()
-	return &counter{rules: rules, table: collector.NewTable()}, err
+	return &counter{rules: rules, final: j.Final}, errors.Join(err, j.Tally.Validate())
+}
+
+func (r rules) skipNote() string {
+	if r.By.Grain() != datetext.Days {
+		return WithoutTime
+	}
+	return WithoutDate
 }
 
 // recentSlots covers 32 years of days without a collision.
@@ -40,10 +65,10 @@ const recentSlots = 1 << 14
 // only when it leaves the cache of recent ones.
 type counter struct {
 	rules
-	table  *engine.Table
-	totals engine.Totals
-	key    []byte
-	err    error
+	final bool
+	emit  *tally.Emitter
+	key   []byte
+	err   error
 
 	recent [recentSlots]struct {
 		stamp datetext.Stamp
@@ -53,10 +78,11 @@ type counter struct {
 	memo datetext.Memo
 }
 
-func (c *counter) count(block *lines.Block, batch []scan.Span) {
-	text, finder, grain := block.Text, &c.finder, c.grain&63
+func (c *counter) Map(batch *record.Batch, emit *tally.Emitter) error {
+	c.emit = emit
+	text, finder, grain := batch.Text, &c.finder, c.grain&63
 	useMemo := c.Field == 0 && finder.Pattern == nil && !finder.Clock
-	for _, span := range batch {
+	for i, span := range batch.Records {
 		line := span.In(text)
 		var stamp datetext.Stamp
 		if useMemo {
@@ -65,12 +91,13 @@ func (c *counter) count(block *lines.Block, batch []scan.Span) {
 		if stamp == 0 && c.Field == 0 {
 			stamp = finder.Find(line, len(line))
 		} else if stamp == 0 {
-			stamp = c.findInField(line)
+			stamp = c.findInField(batch, i)
 		}
-		// A stamp in the cache has passed review, but evidence of an order is counted.
+		// A stamp in the cache has passed review.
 		slot := uint16(stamp>>grain) % recentSlots
-		if c.recent[slot].stamp != stamp.Truncate(grain) || stamp.Order() != datetext.Certain || stamp == 0 {
-			if stamp = c.review(stamp, line, block.Position+uint64(span.Start)); stamp == 0 {
+		if c.recent[slot].stamp != stamp.Truncate(grain) || stamp == 0 {
+			stamp = c.review(stamp, batch.Record(i))
+			if stamp == 0 {
 				continue
 			}
 			if c.recent[slot].stamp != stamp.Truncate(grain) {
@@ -79,76 +106,67 @@ func (c *counter) count(block *lines.Block, batch []scan.Span) {
 		}
 		c.recent[slot].count++
 	}
+	return c.err
 }
 
-func (c *counter) Tokenize(block *lines.Block) error {
-	for batch := range block.Lines() {
-		c.count(block, batch)
-	}
-	if c.err != nil {
-		return c.err
-	}
-	return c.table.Err()
-}
-
-func (c *counter) findInField(line []byte) datetext.Stamp {
-	start, end, ok := c.selector.Find(line)
-	switch {
-	case !ok:
+func (c *counter) findInField(batch *record.Batch, index int) datetext.Stamp {
+	field := batch.Fields[0][index]
+	value := field.In(batch.Text)
+	if field == record.Missing {
 		return 0
-	case c.selector.Delimited():
-		value := c.selector.Value(line[start:end], &c.key)
-		return c.finder.Find(value, len(value))
 	}
-	if c.finder.Pattern != nil {
-		if stamp := c.finder.Find(line[start:end], end-start); stamp != 0 {
+	if !batch.BetweenBlanks || c.finder.Pattern != nil {
+		if stamp := c.finder.Find(value, len(value)); stamp != 0 || !batch.BetweenBlanks {
 			return stamp
 		}
 	}
 	// A date, its time and its offset may be several such fields.
-	return c.finder.Find(line[start:], end-start)
+	return c.finder.Find(batch.Text[field.Start:batch.Records[index].End], len(value))
 }
 
 // review takes the lines that need more than counting. It returns what to count.
-func (c *counter) review(stamp datetext.Stamp, line []byte, position uint64) datetext.Stamp {
+func (c *counter) review(stamp datetext.Stamp, r record.Record) datetext.Stamp {
 	if stamp != 0 && stamp.Year() == 0 {
 		if c.Year != 0 {
 			stamp = stamp.InYear(c.Year)
-		} else if c.err == nil && (c.By == Week || c.By == Year || c.zone != nil) {
-			c.err = fmt.Errorf("the date in %.200q has no year, which --by=week, --by=year and --tz need\nGive it with --year", line)
+		} else if c.By == Week || c.By == Year || c.zone != nil {
+			c.fail("the date in %.200q has no year, which weeks, years and dates.Params.Zone need\nGive it with dates.Params.Year", r.Text())
 		}
 	}
 	if stamp == 0 || !stamp.HasTime() && c.By.Grain() != datetext.Days {
-		c.totals.Unmatched.See(position, line)
+		c.emit.Note(c.skipNote(), r)
 		if c.KeepRejects {
-			c.key = engine.AppendRanked(append(c.key[:0], tagRejected), position, line)
-			c.table.Put(c.key, 1)
+			c.key = append(binary.BigEndian.AppendUint64(append(c.key[:0], tagRejected), r.Position()), r.Text()...)
+			c.emit.Add(c.key, 1)
 		}
 		return 0
 	}
-	switch stamp.Order() {
-	case datetext.DayFirst:
-		c.totals.DayFirst.See(position, line)
-	case datetext.MonthFirst:
-		c.totals.MonthFirst.See(position, line)
-	case datetext.Either:
-		c.totals.Ambiguous.See(position, line)
-	case datetext.Certain:
+	if c.final && stamp.Order() == datetext.Either {
+		c.fail("with sessions or triggers, nothing can show whether the day or the month comes first in %.200q%s", r.Text(), sayWhich)
 	}
 	return stamp
+}
+
+func (c *counter) fail(format string, args ...any) {
+	if c.err == nil {
+		c.err = fault.Input(format, args...)
+	}
 }
 
 func (c *counter) replace(slot uint16, stamp datetext.Stamp) {
 	old := c.recent[slot]
 	c.recent[slot].stamp, c.recent[slot].count = stamp, 0
-	c.totals.Records += old.count
-	switch {
+	switch order := old.stamp.Order(); {
 	case old.stamp == 0:
 		c.used = append(c.used, slot)
-	case old.stamp.Order() == datetext.Either:
+	case order == datetext.Certain || c.final:
+		c.put(tagCertain, old.stamp, old.count)
+	case order == datetext.Either:
+		c.add(tagAmbiguous, old.stamp.Truncate(datetext.Days), 0)
 		c.put(tagDayFirst, old.stamp, old.count)
 		c.put(tagMonthFirst, old.stamp.Swapped(), old.count)
 	default:
+		c.add(tagOnlyDayFirst+byte(order-datetext.DayFirst), old.stamp.Truncate(datetext.Days), 0)
 		c.put(tagCertain, old.stamp, old.count)
 	}
 }
@@ -157,8 +175,17 @@ func (c *counter) put(tag byte, stamp datetext.Stamp, count int64) {
 	if c.zone != nil && stamp.HasTime() {
 		stamp = datetext.FromTime(c.instant(stamp).In(c.zone))
 	}
-	c.key = binary.BigEndian.AppendUint64(append(c.key[:0], tag), uint64(c.By.Start(stamp)))
-	c.table.Put(c.key, count)
+	if c.final {
+		c.key = c.By.AppendKey(c.key[:0], c.By.Start(stamp))
+		c.emit.Add(c.key, count)
+		return
+	}
+	c.add(tag, c.By.Start(stamp), count)
+}
+
+func (c *counter) add(tag byte, stamp datetext.Stamp, count int64) {
+	c.key = binary.BigEndian.AppendUint64(append(c.key[:0], tag), uint64(stamp))
+	c.emit.Add(c.key, count)
 }
 
 // instant returns the moment that a stamp with a time of day stands for.
@@ -172,20 +199,17 @@ func (c *counter) instant(stamp datetext.Stamp) time.Time {
 			return local
 		}
 	}
-	if !known && c.err == nil {
-		c.err = fmt.Errorf("several time zones are called %s\nName the one that is meant with --input-tz", written.Name())
+	if !known {
+		c.fail("several time zones are called %s\nName the one that is meant with dates.Params.InputZone", written.Name())
 	}
 	return stamp.Time(time.UTC).Add(-time.Duration(minutes) * time.Minute)
 }
 
-func (c *counter) Flush() (engine.Totals, error) {
+func (c *counter) Flush(emit *tally.Emitter) error {
+	c.emit = emit
 	for _, slot := range c.used {
 		c.replace(slot, 0)
 	}
-	totals := c.totals
-	c.used, c.totals = c.used[:0], engine.Totals{}
-	if c.err != nil {
-		return totals, c.err
-	}
-	return totals, c.table.Flush()
+	c.used = c.used[:0]
+	return c.err
 }

@@ -4,8 +4,9 @@
 //	counts := dates.Count(s, lines, dates.Params{}) // "2012-03-01": 2
 //
 // It never guesses. Whether 3/9/2024 is in March or September is settled from all
-// the data of a window, and the pipeline fails where the data cannot settle it,
-// contradicts itself, or has lines but no date.
+// the data of a window, and the pipeline fails where the data cannot settle it or
+// contradicts itself. In the global window it also fails if no line has a date. With
+// sessions or triggers no step sees all of a window, so such a date needs a Format.
 //
 // Each transform takes a PCollection<string>, in any windows, or the much faster
 // PCollection<textfile.Split>. Invalid Params fail the pipeline when it runs.
@@ -13,22 +14,26 @@ package dates
 
 import (
 	"cmp"
-	"encoding/gob"
 	"errors"
-	"fmt"
+	"strconv"
 	"time"
 	_ "time/tzdata" // workers' containers may have no zone files
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"github.com/beamtally/beamtally/internal/runner/wire"
-	"github.com/beamtally/beamtally/internal/stage"
+	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/internal/runner/windows"
 	"github.com/beamtally/beamtally/internal/text/datetext"
-	"github.com/beamtally/beamtally/internal/text/field"
+	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/io/record/lines"
 	"github.com/beamtally/beamtally/transforms/tally"
 )
 
-func init() { gob.Register(job{}) }
+func init() {
+	tally.Register(job{})
+	tally.Register(settlement{})
+	tally.Register(rejection{})
+}
 
 // A Period is what dates are counted by.
 type Period = datetext.Period
@@ -86,8 +91,7 @@ func (p Params) Validate() error {
 // rules are Params made ready for use.
 type rules struct {
 	Params
-	selector field.Selector
-	finder   datetext.Finder
+	finder datetext.Finder
 	// grain is how much of a time is needed before it is converted.
 	grain           datetext.Grain
 	zone, inputZone *time.Location
@@ -98,20 +102,22 @@ func (p Params) compile() (r rules, err error) {
 	r = rules{Params: p, grain: p.By.Grain()}
 	switch {
 	case !p.By.Valid():
-		return r, fmt.Errorf("unknown period %q: use minute, hour, day, week, month or year", p.By)
+		return r, fault.Params("unknown period %q: use minute, hour, day, week, month or year", p.By)
 	case p.Year < 0 || p.Year > 9999:
-		return r, fmt.Errorf("--year must be from 1 to 9999, not %d", p.Year)
+		return r, fault.Params("dates.Params.Year must be from 1 to 9999, not %d", p.Year)
 	case p.Top < 0:
-		return r, errors.New("--top cannot be negative")
+		return r, fault.Params("dates.Params.Top cannot be negative")
 	case p.InputZone != "" && p.Zone == "":
-		return r, errors.New("--input-tz needs --tz: without it, dates count as they are written")
+		return r, fault.Params("dates.Params.InputZone needs dates.Params.Zone: without it, dates count as they are written")
+	case p.Delimiter != "" && p.Field == 0:
+		return r, fault.Params("dates.Params.Delimiter needs dates.Params.Field")
 	}
-	if r.selector, err = field.New(p.Field, p.Delimiter); err != nil {
+	if err := lines.Validate(p.query()); err != nil {
 		return r, err
 	}
 	if p.Format != "" {
 		if r.finder.Pattern, err = datetext.Compile(p.Format); err != nil {
-			return r, fmt.Errorf("--date-format %q: %w", p.Format, err)
+			return r, fault.Params("dates.Params.Format %q: %w", p.Format, err)
 		}
 	}
 	if p.Zone != "" {
@@ -122,15 +128,22 @@ func (p Params) compile() (r rules, err error) {
 	}
 	r.finder.Clock = r.grain != datetext.Days
 	if err == nil && r.finder.Clock && r.finder.Pattern != nil && !r.finder.Pattern.HasTime() {
-		err = fmt.Errorf("--date-format %q has no time of day, which --tz, --by=hour and --by=minute need; add %%H:%%M", p.Format)
+		err = fault.Params("dates.Params.Format %q has no time of day, which dates.Params.Zone, dates.Params.By=hour and dates.Params.By=minute need; add %%H:%%M", p.Format)
 	}
 	return r, err
+}
+
+func (p Params) query() record.Query {
+	if p.Field == 0 {
+		return record.Query{}
+	}
+	return record.Query{Fields: []string{strconv.Itoa(p.Field)}, Delimiter: p.Delimiter}
 }
 
 func loadZone(name string) (*time.Location, error) {
 	zone, err := time.LoadLocation(name)
 	if err != nil || zone == time.Local { // each worker would have its own
-		return nil, fmt.Errorf("unknown time zone %q: use a name such as UTC or Asia/Tokyo", name)
+		return nil, fault.Params("unknown time zone %q: use a name such as UTC or Asia/Tokyo", name)
 	}
 	return zone, nil
 }
@@ -139,6 +152,10 @@ func loadZone(name string) (*time.Location, error) {
 // PCollection<KV<string, int64>>.
 func Count(s beam.Scope, input beam.PCollection, params Params) beam.PCollection {
 	s = s.Scope("dates.Count")
+	params.KeepRejects = false
+	if !windows.IsWhole(input) && !params.Fill && params.Top == 0 {
+		return tally.Count(s, input, job{Params: params, Final: true}, params.Tally)
+	}
 	counts, _ := CountRuns(s, input, params)
 	return tally.Counts(s, counts)
 }
@@ -146,22 +163,22 @@ func Count(s beam.Scope, input beam.PCollection, params Params) beam.PCollection
 // CountRuns is [Count] with its result left as summed runs, for partfile.Write. With
 // KeepRejects, rejects is summed runs too: the lines without a date, in input order.
 func CountRuns(s beam.Scope, input beam.PCollection, params Params) (counts, rejects beam.PCollection) {
-	counts, rejects = tallyAndReject(s, input, params)
-	return tally.Top(s, tally.Sum(s, counts), params.Top), rejects
+	s = s.Scope("dates.CountRuns")
+	found := find(s, input, params)
+	counts = tally.Top(s, tally.Rekey(s, found, settlement{params}), params.Top)
+	return counts, tally.Rekey(s, found, rejection{})
 }
 
 // Tally finds the dates and settles how they are read. It returns a
 // PCollection<KV<int, tally.Runs>> for [tally.Sum], and leaves Top to [tally.Top].
 func Tally(s beam.Scope, input beam.PCollection, params Params) beam.PCollection {
-	counts, _ := tallyAndReject(s, input, params)
-	return counts
+	s = s.Scope("dates.Tally")
+	return tally.Rekey(s, find(s, input, params), settlement{params})
 }
 
-func tallyAndReject(s beam.Scope, input beam.PCollection, params Params) (counts, rejects beam.PCollection) {
-	s = s.Scope("dates.Tally")
-	// Periods are few, and all must meet in one place for the order to be settled.
+// find is the first pass. Periods are few, and all must meet in one part to be settled.
+func find(s beam.Scope, input beam.PCollection, params Params) beam.PCollection {
 	means := params.Tally
 	means.Parts = 1
-	found := tally.Sum(s, stage.Tally(s, input, job{params}, means))
-	return beam.ParDo2(s, &settleFn{Params: wire.Pack(params)}, found)
+	return tally.Sum(s, tally.Run(s, input, job{Params: params}, means))
 }

@@ -1,22 +1,17 @@
 package dates_test
 
 import (
-	"context"
-	"fmt"
 	"os"
 	"strings"
 	"testing"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/beamtally/beamtally/internal/dev/testenv/beamtest"
 	"github.com/beamtally/beamtally/transforms/dates"
 )
 
 func TestMain(m *testing.M) { os.Exit(beamtest.Main(m)) }
-
-func init() { register.Function2x0(printCount) }
 
 type example struct {
 	params      dates.Params
@@ -59,28 +54,12 @@ func TestNeverGuesses(t *testing.T) {
 		{dates.Params{}, "13/2/2024|2/13/2024", "contradict"},
 		{dates.Params{}, "one|two", "no line has a date"},
 		{dates.Params{By: dates.Hour}, "2024-03-09", "with a time of day"},
-		{dates.Params{By: dates.Week}, "Jun 14 15:16:01", "--year"},
-		{dates.Params{Zone: "UTC"}, "2024-03-09 12:00:00 CST", "--input-tz"},
+		{dates.Params{By: dates.Week}, "Jun 14 15:16:01", "dates.Params.Year"},
+		{dates.Params{Zone: "UTC"}, "2024-03-09 12:00:00 CST", "dates.Params.InputZone"},
 		{dates.Params{By: dates.Minute, Fill: true}, "2000-01-01 00:00|2024-01-01 00:00", "limit"},
 		{dates.Params{Zone: "UTC", Format: "%F"}, "2024-03-09T23:00-05:00", "no time of day"},
 		{dates.Params{Zone: "Mars/Olympus"}, "2024-03-09", "unknown time zone"},
 	} {
 		beamtest.Run(t, c.want, func(s beam.Scope) { dates.Count(s, beamtest.Splits(t, s, strings.Split(c.lines, "|")), c.params) })
 	}
-}
-
-func printCount(date string, count int64) { fmt.Println(date, count) }
-
-func ExampleCount() {
-	p, s := beam.NewPipelineWithRoot()
-	lines := beam.Create(s, "2024-12-30 start", "Thu, 2 Jan 2025 10:00:00 +0000", "January 13, 2025")
-	beam.ParDo0(s, printCount, dates.Count(s, lines, dates.Params{By: dates.Week, Fill: true}))
-
-	if _, err := beam.Run(context.Background(), "direct", p); err != nil {
-		fmt.Println(err)
-	}
-	// Unordered output:
-	// 2025-W01 2
-	// 2025-W02 0
-	// 2025-W03 1
 }

@@ -1,78 +1,52 @@
 package dates
 
 import (
-	"context"
+	"cmp"
 	"encoding/binary"
-	"errors"
 	"fmt"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
-
-	"github.com/beamtally/beamtally/internal/engine"
-	"github.com/beamtally/beamtally/internal/runner/wire"
-	"github.com/beamtally/beamtally/internal/stage"
+	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/text/datetext"
 	"github.com/beamtally/beamtally/transforms/tally"
 )
 
-func init() {
-	register.DoFn5x1[context.Context, int, tally.Runs, func(int, tally.Runs), func(int, tally.Runs), error](&settleFn{})
+// settlement is the pass that sees all that was found. It picks the reading of ambiguous
+// dates, and names the periods.
+type settlement struct{ Params }
+
+func (s settlement) Plan(from tally.Schema) tally.Plan {
+	return tally.Plan{Schema: from, Into: tally.ByKey, Parts: s.Tally.Parts, Serial: true}
 }
 
-// settleFn sees all that was found. It picks the reading of ambiguous dates, names
-// the periods, and sets the rejected lines apart.
-type settleFn struct {
-	Params wire.Packed[Params]
-	rules  rules
+func (s settlement) NewRekeyer(_ tally.Schema, totals tally.Totals) (tally.Rekeyer, error) {
+	rules, err := s.compile()
+	return &namer{rules: rules, totals: totals}, err
 }
 
-func (fn *settleFn) Setup() error {
-	params, err := fn.Params.Unpack()
-	if err == nil {
-		fn.rules, err = params.compile()
-	}
-	return wire.Mark(err)
-}
+const sayWhich = "\nSay which with dates.Params.Format, such as dates.Params.Format=%d/%m/%Y or dates.Params.Format=%m/%d/%Y"
 
-func (fn *settleFn) ProcessElement(ctx context.Context, _ int, found tally.Runs, counts, rejects func(int, tally.Runs)) error {
-	reading, err := fn.rules.settle(found.Totals)
-	if err != nil {
-		return wire.Mark(err)
-	}
-	config := stage.Config(fn.rules.Tally)
-	names := namer{rules: fn.rules, reading: reading}
-	byPart, _, err := found.Recount(ctx, engine.Recount{Parts: config.Parts, Serial: true, NewVisitor: names.visitor, Finish: names.fill})
-	if err != nil {
-		return wire.Mark(err)
-	}
-	engine.Emit(byPart, tally.Runs{Config: config, Totals: found.Totals}, counts)
-	if !fn.rules.KeepRejects {
-		return nil
-	}
-	byPart, _, err = found.Recount(ctx, engine.Recount{Parts: 1, NewVisitor: rejectsVisitor})
-	if err == nil {
-		engine.Emit(byPart, tally.Runs{Config: found.Config, View: engine.View{Layout: engine.Ranked}}, rejects)
-	}
-	return wire.Mark(err)
-}
+// evidence holds a date that exists only with the day first, one that exists only with the
+// month first, and one that exists both ways.
+type evidence struct{ dayFirst, monthFirst, ambiguous datetext.Stamp }
 
-// settle returns the tag of the reading that the data allows.
-func (r rules) settle(totals engine.Totals) (reading byte, err error) {
-	const fix = "\nSay which with --date-format, such as --date-format=%d/%m/%Y or --date-format=%m/%d/%Y"
-	switch dayFirst, monthFirst := totals.DayFirst, totals.MonthFirst; {
-	case totals.Lines > 0 && totals.Records == 0:
-		return 0, r.noDateError(totals)
-	case dayFirst.Count > 0 && monthFirst.Count > 0:
-		return 0, fmt.Errorf("the dates contradict each other: the day comes first in %q, and the month in %q%s", dayFirst.Example, monthFirst.Example, fix)
-	case dayFirst.Count > 0:
+// reading returns the tag of the reading that the evidence allows.
+func (e evidence) reading() (byte, error) {
+	written := func(first, second int, date datetext.Stamp) string {
+		return fmt.Sprintf("%d/%d/%d", first, second, date.Year())
+	}
+	switch d, m, a := e.dayFirst, e.monthFirst, e.ambiguous; {
+	case d != 0 && m != 0:
+		return 0, fault.Input("the dates contradict each other: the day comes first in %s, and the month in %s%s",
+			written(d.Day(), d.Month(), d), written(m.Month(), m.Day(), m), sayWhich)
+	case d != 0:
 		return tagDayFirst, nil
-	case monthFirst.Count == 0 && totals.Ambiguous.Count > 0:
-		return 0, fmt.Errorf("no date shows whether the day or the month comes first, as in %q%s", totals.Ambiguous.Example, fix)
+	case m == 0 && a != 0:
+		return 0, fault.Input("no date shows whether the day or the month comes first, as in %s%s", written(a.Day(), a.Month(), a), sayWhich)
 	}
 	return tagMonthFirst, nil
 }
 
-func (r rules) noDateError(totals engine.Totals) error {
+func (r rules) noDateError(totals tally.Totals) error {
 	sought := "a date such as " + datetext.Spellings
 	if r.Format != "" {
 		sought = fmt.Sprintf("a date that fits %q", r.Format)
@@ -83,20 +57,21 @@ func (r rules) noDateError(totals engine.Totals) error {
 	if r.Field != 0 {
 		sought += fmt.Sprintf(", in field %d", r.Field)
 	}
-	message := fmt.Sprintf("no line has a date: looked for %s\nThe first line is %q. Describe its date with --date-format", sought, totals.Unmatched.Example)
+	message := fmt.Sprintf("no line has a date: looked for %s\nThe first line is %q. Describe its date with dates.Params.Format", sought, totals.Notes[r.skipNote()].Example)
 	if r.Field != 0 {
-		message += ", or check --field and --delimiter"
+		message += ", or check dates.Params.Field and dates.Params.Delimiter"
 	}
 	if totals.InvalidText.Count > 0 {
-		message += ", or name its encoding with --encoding"
+		message += ", or name its encoding with textfile.Params.Encoding"
 	}
-	return errors.New(message)
+	return fault.Input("%s", message)
 }
 
 // namer turns the keys of the first pass into the names of periods.
 type namer struct {
 	rules
-	reading byte
+	totals   tally.Totals
+	evidence evidence
 	// Periods with a year and those without are two separate lines of time.
 	dated, yearless extent
 	key             []byte
@@ -108,22 +83,32 @@ type extent struct {
 	seen        int
 }
 
-func (n *namer) visitor(into *engine.Table) func(*engine.Records) error {
-	return func(records *engine.Records) error {
-		for records.Next() && records.Key[0] != tagRejected {
-			if tag := records.Key[0]; tag == tagCertain || tag == n.reading {
-				start := datetext.Stamp(binary.BigEndian.Uint64(records.Key[1:]))
-				n.put(into, start, records.Count)
-				n.extend(start)
+func (n *namer) Rekey(rows *tally.Rows, emit *tally.Emitter) error {
+	for rows.Next() && rows.Key()[0] != tagRejected {
+		switch tag, stamp := rows.Key()[0], datetext.Stamp(binary.BigEndian.Uint64(rows.Key()[1:])); tag {
+		case tagOnlyDayFirst:
+			n.evidence.dayFirst = cmp.Or(n.evidence.dayFirst, stamp)
+		case tagOnlyMonthFirst:
+			n.evidence.monthFirst = cmp.Or(n.evidence.monthFirst, stamp)
+		case tagAmbiguous:
+			n.evidence.ambiguous = cmp.Or(n.evidence.ambiguous, stamp)
+		default:
+			reading, err := n.evidence.reading()
+			if err != nil {
+				return err
+			}
+			if tag == tagCertain || tag == reading {
+				n.put(emit, stamp, rows.Count())
+				n.extend(stamp)
 			}
 		}
-		return nil
 	}
+	return nil
 }
 
-func (n *namer) put(into *engine.Table, start datetext.Stamp, count int64) {
+func (n *namer) put(into *tally.Emitter, start datetext.Stamp, count int64) {
 	n.key = n.By.AppendKey(n.key[:0], start)
-	into.Put(n.key, count)
+	into.Add(n.key, count)
 }
 
 func (n *namer) extend(start datetext.Stamp) {
@@ -131,20 +116,24 @@ func (n *namer) extend(start datetext.Stamp) {
 	if start.Year() == 0 {
 		e = &n.yearless
 	}
-	if e.seen++; e.seen == 1 {
+	e.seen++
+	if e.seen == 1 {
 		e.first = start
 	}
 	e.first, e.last = min(e.first, start), max(e.last, start)
 }
 
-// fill adds zero to every period within each extent, if that was asked for.
-func (n *namer) fill(into *engine.Table) error {
+// Flush adds zero to every period within each extent, if that was asked for.
+func (n *namer) Flush(into *tally.Emitter) error {
+	if n.totals.Lines > 0 && n.dated.seen+n.yearless.seen == 0 {
+		return n.noDateError(n.totals)
+	}
 	if !n.Fill {
 		return nil
 	}
 	for _, e := range []extent{n.dated, n.yearless} {
 		if e.seen > 0 && n.By.Between(e.first, e.last)-int64(e.seen) >= MaxFill {
-			return fmt.Errorf("--fill would add more than the limit of %d empty periods from %s to %s\nUse a coarser --by, or look for a stray date",
+			return fault.Limit("dates.Params.Fill would add more than the limit of %d empty periods from %s to %s\nUse a coarser dates.Params.By, or look for a stray date",
 				MaxFill, n.By.AppendKey(nil, e.first), n.By.AppendKey(nil, e.last))
 		}
 		for start := e.first; start < e.last; start = n.By.Next(start) {
@@ -157,13 +146,20 @@ func (n *namer) fill(into *engine.Table) error {
 	return nil
 }
 
-func rejectsVisitor(into *engine.Table) func(*engine.Records) error {
-	return func(records *engine.Records) error {
-		for records.Next() {
-			if records.Key[0] == tagRejected {
-				into.PutNew(records.Key[1:], records.Count)
-			}
+// rejection is the pass that sets the lines without a date apart, in their order.
+type rejection struct{}
+
+func (rejection) Plan(from tally.Schema) tally.Plan {
+	return tally.Plan{Schema: tally.Schema{Name: "rejects", Options: from.Options, Ranked: true}}
+}
+
+func (r rejection) NewRekeyer(tally.Schema, tally.Totals) (tally.Rekeyer, error) { return r, nil }
+
+func (rejection) Rekey(rows *tally.Rows, emit *tally.Emitter) error {
+	for rows.Next() {
+		if key := rows.Key(); key[0] == tagRejected {
+			emit.Rank(binary.BigEndian.Uint64(key[1:]), nil, key[1+8:], rows.Count())
 		}
-		return nil
 	}
+	return nil
 }

@@ -8,24 +8,21 @@
 package dedup
 
 import (
-	"context"
-	"encoding/gob"
 	"errors"
-	"fmt"
+	"strconv"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
-	"github.com/beamtally/beamtally/internal/engine"
-	"github.com/beamtally/beamtally/internal/runner/wire"
-	"github.com/beamtally/beamtally/internal/stage"
-	"github.com/beamtally/beamtally/internal/text/field"
+	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/io/record/lines"
+	"github.com/beamtally/beamtally/io/textfile"
 	"github.com/beamtally/beamtally/transforms/tally"
 )
 
 func init() {
-	gob.Register(job{})
-	register.DoFn4x1[context.Context, int, tally.Runs, func(int, tally.Runs), error](&firstSeenFn{})
+	tally.Register(job{})
+	tally.Register(firstSeen{})
 }
 
 // An Order is how lines stand in a part file.
@@ -35,7 +32,7 @@ type Order string
 const (
 	// Sorted is by the bytes of what is compared. Lines without the field come last.
 	Sorted Order = "sorted"
-	// FirstSeen is the order of the input, which must be splits.
+	// FirstSeen is the order of the input, which must be splits. It is for [DistinctRuns].
 	FirstSeen Order = "first-seen"
 )
 
@@ -61,17 +58,30 @@ type Params struct {
 
 // Validate reports what is wrong with p.
 func (p Params) Validate() error {
-	if p.Order != "" && p.Order != Sorted && p.Order != FirstSeen {
-		return fmt.Errorf("unknown order %q: use sorted or first-seen", p.Order)
+	switch {
+	case p.Order != "" && p.Order != Sorted && p.Order != FirstSeen:
+		return fault.Params("unknown order %q: use sorted or first-seen", p.Order)
+	case p.Delimiter != "" && p.Field == 0:
+		return fault.Params("dedup.Params.Delimiter needs dedup.Params.Field")
 	}
-	_, err := field.New(p.Field, p.Delimiter)
-	return errors.Join(err, p.Tally.Validate())
+	return errors.Join(lines.Validate(p.query()), p.Tally.Validate())
+}
+
+func (p Params) query() record.Query {
+	if p.Field == 0 {
+		return record.Query{}
+	}
+	return record.Query{Fields: []string{strconv.Itoa(p.Field)}, Delimiter: p.Delimiter}
 }
 
 // Distinct returns a PCollection<string> with each distinct line of input once.
 func Distinct(s beam.Scope, input beam.PCollection, params Params) beam.PCollection {
 	s = s.Scope("dedup.Distinct")
-	return tally.Keys(s, DistinctRuns(s, input, params))
+	if params.Order == FirstSeen {
+		return tally.Keys(s, tally.Refuse(s, fault.Params("a PCollection<string> has no order, so dedup.Params.Order cannot apply\n"+
+			"Give the result of dedup.DistinctRuns to partfile.Write")))
+	}
+	return tally.Distinct(s, input, job{params, textfile.IsSplits(input)}, params.Tally)
 }
 
 // DistinctRuns is [Distinct] with its result left as summed runs, in the order
@@ -82,32 +92,27 @@ func DistinctRuns(s beam.Scope, input beam.PCollection, params Params) beam.PCol
 	if params.Order != FirstSeen {
 		return summed
 	}
-	return beam.ParDo(s.Scope("dedup.FirstSeen"), &firstSeenFn{}, summed)
+	return tally.Rekey(s.Scope("dedup.FirstSeen"), summed, firstSeen{})
 }
 
 // Tally is the ParDo that keys each line. It returns a
 // PCollection<KV<int, tally.Runs>> for [tally.Sum], in sorted order.
 func Tally(s beam.Scope, input beam.PCollection, params Params) beam.PCollection {
-	return stage.Tally(s.Scope("dedup.Tally"), input, job{params, stage.IsSplits(input)}, params.Tally)
+	return tally.Run(s.Scope("dedup.Tally"), input, job{params, textfile.IsSplits(input)}, params.Tally)
 }
 
-// firstSeenFn files the lines of a part under their first positions.
-type firstSeenFn struct{}
+// firstSeen is the pass that ranks the lines of a part by their positions.
+type firstSeen struct{}
 
-func (*firstSeenFn) ProcessElement(ctx context.Context, part int, runs tally.Runs, emit func(int, tally.Runs)) error {
-	byPart, totals, err := runs.Recount(ctx, engine.Recount{Parts: 1, NewVisitor: func(into *engine.Table) func(*engine.Records) error {
-		var key []byte
-		return func(records *engine.Records) error {
-			for records.Next() {
-				key = engine.AppendRanked(key[:0], records.Position(), records.Text())
-				into.PutNew(key, records.Count)
-			}
-			return nil
-		}
-	}})
-	if err != nil {
-		return wire.Mark(err)
+func (firstSeen) Plan(from tally.Schema) tally.Plan {
+	return tally.Plan{Schema: tally.Schema{Name: from.Name, Options: from.Options, Ranked: true}}
+}
+
+func (f firstSeen) NewRekeyer(tally.Schema, tally.Totals) (tally.Rekeyer, error) { return f, nil }
+
+func (firstSeen) Rekey(rows *tally.Rows, emit *tally.Emitter) error {
+	for rows.Next() {
+		emit.Rank(rows.Position(), nil, rows.Text(), rows.Count())
 	}
-	emit(part, tally.Runs{List: byPart[0], Config: runs.Config, View: engine.View{Layout: engine.Ranked}, Totals: totals})
 	return nil
 }

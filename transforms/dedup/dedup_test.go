@@ -1,7 +1,6 @@
 package dedup_test
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -14,11 +13,10 @@ import (
 
 	"github.com/beamtally/beamtally/internal/dev/testenv/beamtest"
 	"github.com/beamtally/beamtally/transforms/dedup"
+	"github.com/beamtally/beamtally/transforms/tally"
 )
 
 func TestMain(m *testing.M) { os.Exit(beamtest.Main(m)) }
-
-func init() { register.Function1x0(printLine) }
 
 func TestDistinctEqualsFilterDistinct(t *testing.T) {
 	lines := []string{"", " ", "", "two\nlines", "two", "two\nlines", "cr\r", "caf\xe9", "caf\xe8"}
@@ -53,20 +51,21 @@ func TestWhatMakesLinesTheSame(t *testing.T) {
 }
 
 func TestStringsHaveNoFirstSeenOrder(t *testing.T) {
-	beamtest.Run(t, "no order", func(s beam.Scope) { dedup.Distinct(s, beam.Create(s, "a"), dedup.Params{Order: dedup.FirstSeen}) })
+	beamtest.Run(t, "no order", func(s beam.Scope) { dedup.DistinctRuns(s, beam.Create(s, "a"), dedup.Params{Order: dedup.FirstSeen}) })
 }
 
-func printLine(line string) { fmt.Println(line) }
+type order struct {
+	Customer string
+	Total    float64
+}
 
-func ExampleDistinct() {
-	p, s := beam.NewPipelineWithRoot()
-	lines := beam.Create(s, "1,ana@example.com", "2,bo@example.com", "3,ANA@example.com")
-	beam.ParDo0(s, printLine, dedup.Distinct(s, lines, dedup.Params{Field: 2, Delimiter: ",", IgnoreCase: true}))
+func init() { register.Function1x1(customerOf) }
 
-	if _, err := beam.Run(context.Background(), "direct", p); err != nil {
-		fmt.Println(err)
-	}
-	// Unordered output:
-	// 1,ana@example.com
-	// 2,bo@example.com
+func customerOf(o order) string { return o.Customer }
+
+func TestDistinctByKeepsStructs(t *testing.T) {
+	beamtest.Run(t, "", func(s beam.Scope) {
+		orders := beam.Create(s, order{"a b", 1}, order{"", 2}, order{"a b", 1}, order{"a", 3})
+		passert.Equals(s, dedup.DistinctBy(s, orders, customerOf, tally.Params{}), order{"a b", 1}, order{"", 2}, order{"a", 3})
+	})
 }

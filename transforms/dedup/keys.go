@@ -1,15 +1,14 @@
 package dedup
 
 import (
+	"cmp"
 	"encoding/binary"
-	"errors"
 	"math/rand/v2"
 
-	"github.com/beamtally/beamtally/internal/engine"
-	"github.com/beamtally/beamtally/internal/stage"
-	"github.com/beamtally/beamtally/internal/text/field"
+	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/text/fold"
-	"github.com/beamtally/beamtally/internal/text/lines"
+	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/transforms/tally"
 )
 
 // With a Field, each key starts with one of these.
@@ -18,95 +17,82 @@ const (
 	withoutField = '1'
 )
 
+// WithoutField is the note of the lines that lack the field.
+const WithoutField = "without that field"
+
 type job struct {
 	Params
 	// Ordered is set if the input's lines have positions.
 	Ordered bool
 }
 
-func (j job) Validate() error {
-	if j.Order == FirstSeen && !j.Ordered {
-		return errors.New("strings have no order to keep; give dedup the splits of textfile.Splits")
-	}
-	return j.Params.Validate()
-}
-
-func (job) Unit() lines.Unit { return lines.Line }
-
-// keyIsLine reports whether lines are compared as they are.
-func (j job) keyIsLine() bool { return j.Field == 0 && !j.IgnoreCase }
-
-func (j job) View() (view engine.View) {
-	if !j.keyIsLine() {
-		view.Layout = engine.FirstLine
+func (j job) Schema() tally.Schema {
+	schema := tally.Schema{Name: "dedup", Reads: j.query(), Options: map[string]string{
+		"field": tally.Option(j.Field), "delimiter": j.Delimiter, "ignore-case": tally.Option(j.IgnoreCase),
+		"repeated": tally.Option(j.Repeated), "order": string(cmp.Or(j.Order, Sorted)),
+	}}
+	if j.Field != 0 || j.IgnoreCase {
+		schema.Keeps = tally.FirstValue
+	} else if j.Order == FirstSeen {
+		schema.Keeps = tally.FirstPosition
 	}
 	if j.Repeated {
-		view.MinCount = 2
+		schema.MinCount = 2
 	}
-	return view
+	return schema
 }
 
-func (j job) NewTokenizer(collector *engine.Collector) (stage.Tokenizer, error) {
-	selector, err := field.New(j.Field, j.Delimiter)
-	return &keyer{job: j, selector: selector, table: collector.NewTable()}, err
+func (j job) NewMapper() (tally.Mapper, error) {
+	if j.Order == FirstSeen && !j.Ordered {
+		return nil, fault.Params("strings have no order to keep; give dedup the splits of textfile.Splits")
+	}
+	return &keyer{job: j, keeps: j.Schema().Keeps}, j.Validate()
 }
 
 // keyer files each line under what is compared of it.
 type keyer struct {
 	job
-	selector   field.Selector
-	table      *engine.Table
-	totals     engine.Totals
-	key, value []byte
+	keeps tally.Keeping
+	key   []byte
 }
 
-func (k *keyer) Tokenize(block *lines.Block) error {
-	for batch := range block.Lines() {
-		k.totals.Records += int64(len(batch))
-		if k.keyIsLine() && k.Order != FirstSeen {
-			k.table.Add(block.Text, batch)
-			continue
-		}
-		for _, line := range batch {
-			k.putFirst(line.In(block.Text), block.Position+uint64(line.Start))
-		}
+func (k *keyer) Map(batch *record.Batch, emit *tally.Emitter) error {
+	if k.keeps == tally.Nothing {
+		emit.AddEach(batch.Text, batch.Records)
+		return nil
 	}
-	k.table.Settle()
-	return k.table.Err()
+	for i := range batch.Records {
+		r := batch.Record(i)
+		key := r.Text()
+		if k.keeps == tally.FirstValue {
+			k.key = k.appendKey(k.key[:0], r, emit)
+			key = k.key
+		}
+		emit.Keep(r, key, nil, r.Text())
+	}
+	return nil
 }
 
-func (k *keyer) putFirst(line []byte, position uint64) {
-	if k.keyIsLine() {
-		k.table.PutFirst(line, position, nil)
-		return
-	}
-	if !k.Ordered {
-		position = 0
-	}
-	start, end, ok := k.selector.Find(line)
-	key := k.key[:0]
+func (k *keyer) appendKey(key []byte, r record.Record, emit *tally.Emitter) []byte {
+	compared := r.Text()
 	if k.Field != 0 {
+		var ok bool
+		if compared, ok = r.Field(0); !ok {
+			emit.Note(WithoutField, r)
+			return k.appendUnique(append(key, withoutField), r)
+		}
 		key = append(key, withField)
 	}
-	switch {
-	case !ok:
-		k.totals.Unmatched.See(position, line)
-		// A key that no other line has. Its position will do, if it has one.
-		key = binary.BigEndian.AppendUint64(append(key[:0], withoutField), position)
-		if !k.Ordered {
-			key = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(key, rand.Uint64()), rand.Uint64())
-		}
-	case k.IgnoreCase:
-		key = fold.Append(key, k.selector.Value(line[start:end], &k.value))
-	default:
-		key = engine.AppendBytes(key, k.selector.Value(line[start:end], &k.value))
+	if k.IgnoreCase {
+		return fold.Append(key, compared)
 	}
-	k.table.PutFirst(key, position, line)
-	k.key = key
+	return append(key, compared...)
 }
 
-func (k *keyer) Flush() (engine.Totals, error) {
-	totals := k.totals
-	k.totals = engine.Totals{}
-	return totals, k.table.Flush()
+// appendUnique appends what no other record has. Its position will do, if it has one.
+func (k *keyer) appendUnique(key []byte, r record.Record) []byte {
+	if k.Ordered {
+		return binary.BigEndian.AppendUint64(key, r.Position())
+	}
+	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(key, rand.Uint64()), rand.Uint64())
 }

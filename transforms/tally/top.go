@@ -1,77 +1,84 @@
 package tally
 
 import (
-	"context"
-	"fmt"
+	"maps"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
-	"github.com/beamtally/beamtally/internal/engine"
-	"github.com/beamtally/beamtally/internal/runner/wire"
+	"github.com/beamtally/beamtally/fault"
 )
 
 func init() {
-	register.DoFn4x1[context.Context, int, Runs, func(int, Runs), error](&rankFn{})
-	register.DoFn4x1[context.Context, int, Runs, func(int, Runs), error](&limitFn{})
+	Register(candidates{})
+	Register(leaders{})
 }
 
-// Top keeps the n keys of summed runs that have the highest counts, and returns
-// them as the summed runs of part 0: highest count first, ties by key. If n is 0,
-// it returns summed as it is.
-func Top(s beam.Scope, summed beam.PCollection, n int) beam.PCollection {
-	if n == 0 {
-		return summed
-	}
+// Top keeps the n keys of runs that have the highest counts, and returns them as the summed
+// runs of part 0: highest count first, ties by key. If n is 0, it only sums the runs.
+func Top(s beam.Scope, runs beam.PCollection, n int) beam.PCollection {
 	s = s.Scope("tally.Top")
-	return beam.ParDo(s, &limitFn{N: n}, Sum(s, beam.ParDo(s, &rankFn{N: n}, summed)))
-}
-
-// rankFn files those of a part's keys that may be among the top under their counts.
-type rankFn struct{ N int }
-
-func (fn *rankFn) ProcessElement(ctx context.Context, _ int, runs Runs, emit func(int, Runs)) error {
-	if fn.N < 0 {
-		return wire.Mark(fmt.Errorf("--top must be positive, not %d", fn.N))
+	switch summed := Sum(s, runs); {
+	case n < 0:
+		return Refuse(s, fault.Params("tally.Top cannot keep %d keys", n))
+	case n == 0:
+		return summed
+	default:
+		return Rekey(s, Sum(s, Rekey(s, summed, candidates{n})), leaders{n})
 	}
-	return rank(ctx, runs, false, emit, func(into *engine.Table) func(*engine.Records) error {
-		bar := threshold{n: fn.N, least: math.MinInt64}
-		var key []byte
-		return func(records *engine.Records) error {
-			for records.Next() {
-				if bar.admits(records.Count) {
-					key = engine.AppendRanked(key[:0], uint64(math.MaxInt64-records.Count), records.Text())
-					into.PutNew(key, records.Count)
-				}
-			}
-			return nil
-		}
-	})
 }
 
-// limitFn keeps the first N ranked keys.
-type limitFn struct{ N int }
+// candidates is the pass that ranks those keys of a part that may be among the top.
+type candidates struct{ N int }
 
-func (fn *limitFn) ProcessElement(ctx context.Context, _ int, runs Runs, emit func(int, Runs)) error {
-	return rank(ctx, runs, true, emit, func(into *engine.Table) func(*engine.Records) error {
-		left := fn.N
-		return func(records *engine.Records) error {
-			for ; left > 0 && records.Next(); left-- {
-				into.PutNew(records.Key, records.Count)
-			}
-			return nil
-		}
-	})
+func (c candidates) Plan(from Schema) Plan {
+	options := map[string]string{}
+	maps.Copy(options, from.Options)
+	options["top"] = strconv.Itoa(c.N)
+	return Plan{Schema: Schema{Name: from.Name, Options: options, Columns: from.Columns, Ranked: true}, Into: FirstPart}
 }
 
-func rank(ctx context.Context, runs Runs, serial bool, emit func(int, Runs), newVisitor func(*engine.Table) func(*engine.Records) error) error {
-	byPart, totals, err := runs.Recount(ctx, engine.Recount{Parts: 1, Serial: serial, NewVisitor: newVisitor})
-	if err != nil {
-		return wire.Mark(err)
+func (c candidates) NewRekeyer(from Schema, _ Totals) (Rekeyer, error) {
+	return &ranker{threshold{n: c.N, least: math.MinInt64}, from.Keeps >= FirstValue || from.Ranked}, nil
+}
+
+type ranker struct {
+	threshold
+	// byKey is set if the texts alone would not give the order of the keys.
+	byKey bool
+}
+
+func (r *ranker) Rekey(rows *Rows, emit *Emitter) error {
+	for rows.Next() {
+		if !r.admits(rows.Count()) {
+			continue
+		}
+		var tie []byte
+		if r.byKey {
+			tie = rows.Key()
+		}
+		emit.Rank(uint64(math.MaxInt64-rows.Count()), tie, rows.Text(), rows.Count())
 	}
-	emit(0, Runs{List: byPart[0], Config: runs.Config, View: engine.View{Layout: engine.Ranked}, Totals: totals})
+	return nil
+}
+
+// leaders is the pass that keeps the first N ranked rows.
+type leaders struct{ N int }
+
+func (leaders) Plan(from Schema) Plan { return Plan{Schema: from, Serial: true} }
+
+func (l leaders) NewRekeyer(Schema, Totals) (Rekeyer, error) {
+	return &limiter{limit: uint64(l.N)}, nil
+}
+
+type limiter struct{ taken, limit uint64 }
+
+func (l *limiter) Rekey(rows *Rows, emit *Emitter) error {
+	for ; l.taken < l.limit && rows.Next(); l.taken++ {
+		emit.Rank(l.taken, nil, rows.Text(), rows.Count())
+	}
 	return nil
 }
 
@@ -90,7 +97,8 @@ func (t *threshold) admits(count int64) bool {
 	if count <= t.least || t.n > maxFiltered {
 		return t.n > maxFiltered
 	}
-	if t.best = append(t.best, count); len(t.best) == 2*t.n {
+	t.best = append(t.best, count)
+	if len(t.best) == 2*t.n {
 		slices.Sort(t.best)
 		t.best = slices.Delete(t.best, 0, t.n)
 		t.least = t.best[0]

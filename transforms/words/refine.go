@@ -9,7 +9,8 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/beamtally/beamtally/internal/text/fold"
-	"github.com/beamtally/beamtally/internal/text/scan"
+	"github.com/beamtally/beamtally/io/record/scan"
+	"github.com/beamtally/beamtally/transforms/tally"
 )
 
 func (p Params) refines() bool {
@@ -17,8 +18,9 @@ func (p Params) refines() bool {
 }
 
 // refiner turns a token, which lies between Hadoop's delimiters, into the words
-// that Params asks for.
+// that Params asks for. As a tally.Rewriter, it sees only the distinct tokens.
 type refiner struct {
+	tokens
 	params    Params
 	stopWords map[string]bool
 	segments  *uax29.Iterator[[]byte]
@@ -36,9 +38,13 @@ func newRefiner(params Params) *refiner {
 	return r
 }
 
+func (r *refiner) Rewrite(token []byte, count int64, emit *tally.Emitter) {
+	r.each(token, func(word []byte) { emit.Add(word, count) })
+}
+
 func (r *refiner) eachIn(text []byte, scanner *scan.Scanner, use func(word []byte)) {
-	for tokens := range scanner.Words(text) {
-		for _, token := range tokens {
+	for found := range scanner.Words(text) {
+		for _, token := range found {
 			r.each(token.In(text), use)
 		}
 	}
@@ -87,7 +93,8 @@ func (r *refiner) invalidAsLetters(text []byte) []byte {
 func (r *refiner) finish(word []byte, use func(word []byte)) {
 	if r.params.IgnoreCase {
 		r.folded = fold.Append(r.folded[:0], word)
-		if word = r.folded; r.params.Tokenizer == Unicode && norm.NFC.QuickSpan(word) < len(word) {
+		word = r.folded
+		if r.params.Tokenizer == Unicode && norm.NFC.QuickSpan(word) < len(word) {
 			word = norm.NFC.Bytes(word) // folding can take a letter apart
 		}
 	}

@@ -8,25 +8,18 @@
 package words
 
 import (
-	"encoding/gob"
-	"errors"
-	"fmt"
+	"cmp"
+	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
-	"github.com/beamtally/beamtally/internal/engine"
-	"github.com/beamtally/beamtally/internal/runner/wire"
-	"github.com/beamtally/beamtally/internal/stage"
-	"github.com/beamtally/beamtally/internal/text/lines"
-	"github.com/beamtally/beamtally/internal/text/scan"
-	"github.com/beamtally/beamtally/io/textfile"
+	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/io/record"
 	"github.com/beamtally/beamtally/transforms/tally"
 )
 
 func init() {
-	gob.Register(job{})
-	register.DoFn2x0[string, func(string)](&tokenizeFn{})
+	tally.Register(job{})
 }
 
 // A Tokenizer is a rule for what a word is.
@@ -63,9 +56,9 @@ type Params struct {
 func (p Params) Validate() error {
 	switch {
 	case p.Tokenizer != "" && p.Tokenizer != Hadoop && p.Tokenizer != Unicode:
-		return fmt.Errorf("unknown tokenizer %q: use hadoop or unicode", p.Tokenizer)
+		return fault.Params("unknown tokenizer %q: use hadoop or unicode", p.Tokenizer)
 	case p.MinCount < 0 || p.Top < 0:
-		return errors.New("--min-count and --top cannot be negative")
+		return fault.Params("words.Params.MinCount and words.Params.Top cannot be negative")
 	}
 	return p.Tally.Validate()
 }
@@ -73,90 +66,43 @@ func (p Params) Validate() error {
 // Count counts the words in input and returns a PCollection<KV<string, int64>>.
 func Count(s beam.Scope, input beam.PCollection, params Params) beam.PCollection {
 	s = s.Scope("words.Count")
+	if params.Top == 0 {
+		return tally.Count(s, input, job{params}, params.Tally)
+	}
 	return tally.Counts(s, CountRuns(s, input, params))
 }
 
 // CountRuns is [Count] with its result left as summed runs, for partfile.Write.
 func CountRuns(s beam.Scope, input beam.PCollection, params Params) beam.PCollection {
-	return tally.Top(s, tally.Sum(s, Tally(s, input, params)), params.Top)
+	return tally.Top(s, Tally(s, input, params), params.Top)
 }
 
 // Tally is the ParDo that tokenizes. It returns a PCollection<KV<int, tally.Runs>>
 // for [tally.Sum], and leaves Top to [tally.Top].
 func Tally(s beam.Scope, input beam.PCollection, params Params) beam.PCollection {
-	return stage.Tally(s.Scope("words.Tally"), input, job{params}, params.Tally)
+	return tally.Run(s.Scope("words.Tally"), input, job{params}, params.Tally)
 }
 
 type job struct{ Params }
 
-func (job) Unit() lines.Unit { return lines.Word }
+func (j job) Schema() tally.Schema {
+	return tally.Schema{Name: "wordcount", Reads: record.Query{Unit: record.Words}, MinCount: j.MinCount, Options: map[string]string{
+		"tokenizer": string(cmp.Or(j.Tokenizer, Hadoop)), "ignore-case": tally.Option(j.IgnoreCase), "min-count": tally.Option(j.MinCount),
+		"hadoop-compat": tally.Option(j.ReplaceInvalid), "stop-words": strings.Join(j.StopWords, " "),
+	}}
+}
 
-func (j job) View() engine.View { return engine.View{MinCount: j.MinCount} }
-
-func (j job) NewTokenizer(collector *engine.Collector) (stage.Tokenizer, error) {
-	c := &counter{}
-	if c.refined = j.refines(); !c.refined {
-		c.table = collector.NewTable()
-		return c, nil
+func (j job) NewMapper() (tally.Mapper, error) {
+	if j.refines() {
+		return newRefiner(j.Params), j.Validate()
 	}
-	refiner := newRefiner(j.Params)
-	c.table = collector.NewRewritingTable(func(token []byte, count int64, into *engine.Table) {
-		refiner.each(token, func(word []byte) {
-			into.Put(word, count)
-			c.words += count
-		})
-	})
-	return c, nil
+	return tokens{}, j.Validate()
 }
 
-// counter always counts what lies between Hadoop's delimiters. Every other rule
-// makes words out of one such token, so it is applied to the distinct ones only.
-type counter struct {
-	table   *engine.Table
-	refined bool
-	words   int64
-}
+// tokens counts what lies between Hadoop's delimiters.
+type tokens struct{}
 
-func (c *counter) Tokenize(block *lines.Block) error {
-	for tokens := range block.Words() {
-		c.table.Add(block.Text, tokens)
-		if !c.refined {
-			c.words += int64(len(tokens))
-		}
-	}
-	return c.table.Err()
-}
-
-func (c *counter) Flush() (engine.Totals, error) {
-	err := c.table.Flush()
-	totals := engine.Totals{Records: c.words}
-	c.words = 0
-	return totals, err
-}
-
-// Tokenize returns a PCollection<string> with an element for each word in input.
-// It is for transforms that need the words themselves; [Count] is far faster.
-func Tokenize(s beam.Scope, input beam.PCollection, params Params) beam.PCollection {
-	s = s.Scope("words.Tokenize")
-	if stage.IsSplits(input) {
-		input = textfile.Lines(s, input)
-	}
-	return beam.ParDo(s, &tokenizeFn{Params: wire.Pack(params)}, input)
-}
-
-type tokenizeFn struct {
-	Params wire.Packed[Params]
-
-	refiner *refiner
-	scanner *scan.Scanner
-}
-
-func (fn *tokenizeFn) Setup() error {
-	params, err := fn.Params.Unpack()
-	fn.refiner, fn.scanner = newRefiner(params), &scan.Scanner{}
-	return wire.Mark(errors.Join(err, params.Validate()))
-}
-
-func (fn *tokenizeFn) ProcessElement(line string, emit func(string)) {
-	fn.refiner.eachIn([]byte(line), fn.scanner, func(word []byte) { emit(string(word)) })
+func (tokens) Map(batch *record.Batch, emit *tally.Emitter) error {
+	emit.AddEach(batch.Text, batch.Records)
+	return nil
 }

@@ -6,13 +6,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/beamtally/beamtally/internal/command/options"
 	"github.com/beamtally/beamtally/internal/command/terminal"
 	"github.com/beamtally/beamtally/internal/hadoop/hadoopconf"
+	"github.com/beamtally/beamtally/internal/text/stdout"
 	"github.com/beamtally/beamtally/io/storage"
+	"github.com/beamtally/beamtally/io/storage/driver"
+	"github.com/beamtally/beamtally/pipelines/command/options"
 )
 
 // An action is one of the things that dfs does.
@@ -77,7 +81,8 @@ func Run(ctx context.Context, args []string) (err error) {
 	flags.BoolVar(&help, "h", false, "")
 	chosen := -1
 	for len(args) > 0 && chosen < 0 {
-		if chosen = slices.IndexFunc(actions, func(a action) bool { return slices.Contains(a.names, args[0]) }); chosen >= 0 {
+		chosen = slices.IndexFunc(actions, func(a action) bool { return slices.Contains(a.names, args[0]) })
+		if chosen >= 0 {
 			args = args[1:]
 		} else if len(args[0]) < 2 || args[0][0] != '-' {
 			return terminal.Usagef("%q is not an action, such as -ls", args[0])
@@ -87,9 +92,9 @@ func Run(ctx context.Context, args []string) (err error) {
 	}
 	switch {
 	case version:
-		return terminal.Print(terminal.Version("dfs"))
+		return stdout.Print(terminal.Version("dfs"))
 	case help:
-		return terminal.Print(helpText(flags))
+		return stdout.Print(helpText(flags))
 	case chosen < 0:
 		return terminal.Usagef("name an action, such as -ls")
 	}
@@ -160,7 +165,31 @@ func locate(config storage.Config, name string) (place, error) {
 	return place{path, files}, err
 }
 
-func (p place) join(name string) place { return place{p.path.Join(name), p.files} }
+// child refuses a name that would lead elsewhere, as that of an object can. On Windows, so
+// would one with a backslash or a drive.
+func (p place) child(name string) (place, error) {
+	if name == "." || name == ".." || p.path.IsLocal() && (!filepath.IsLocal(name) || filepath.Base(name) != name) {
+		return place{}, fmt.Errorf("%q is not a name that a file can have", name)
+	}
+	return place{p.path.Join(name), p.files}, nil
+}
+
+// private is the mode of what only its owner may use.
+const private fs.FileMode = 0o700
+
+// hasPermissions is false for objects and pipes.
+func (e entry) hasPermissions() bool {
+	_, ok := e.files.(driver.Chmoder)
+	return ok && e.Kind != storage.Pipe
+}
+
+// folderPath names a folder and not a file of the same name, which a flat store can have.
+func (e entry) folderPath() storage.Path {
+	if storage.TraitsOf(e.files).Flat {
+		return e.Path.Join("")
+	}
+	return e.Path
+}
 
 // notFound is the error of a pattern that matches nothing.
 type notFound struct{ error }
@@ -180,7 +209,8 @@ func expand(ctx context.Context, config storage.Config, pattern string) ([]entry
 	return withFiles(matches, files), err
 }
 
-// isChecksum recognises the files that Hadoop keeps, and hides, on a local disk.
+// isChecksum recognises the files that Hadoop keeps, and hides, on a local disk. A
+// result's description is named like one.
 func isChecksum(info storage.Info) bool {
 	name := info.Path.Base()
 	return info.Path.IsLocal() && strings.HasPrefix(name, ".") && strings.HasSuffix(name, ".crc")
@@ -206,7 +236,8 @@ func (s *shell) each(ctx context.Context, patterns []string, act func(entry) err
 			failures = errors.Join(failures, err)
 		}
 		for _, e := range entries {
-			if failures = errors.Join(failures, act(e)); ctx.Err() != nil {
+			failures = errors.Join(failures, stdout.UnlessReaderLeft(act(e)))
+			if ctx.Err() != nil {
 				return ctx.Err()
 			}
 		}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/beamtally/beamtally/internal/command/terminal"
+	"github.com/beamtally/beamtally/internal/text/stdout"
 	"github.com/beamtally/beamtally/io/storage"
 )
 
@@ -34,7 +34,7 @@ func (s *shell) listFolder(ctx context.Context, folder entry) error {
 	}
 	if !s.has("-R") {
 		if !s.has("-C") {
-			err = terminal.Print(fmt.Sprintf("Found %d items\n", len(entries)))
+			err = stdout.Print(fmt.Sprintf("Found %d items\n", len(entries)))
 		}
 		return cmp.Or(err, s.show(entries))
 	}
@@ -74,7 +74,7 @@ func (s *shell) show(entries []entry) error {
 		}
 		lines = append(append(lines, name...), '\n')
 	}
-	stdout := terminal.Stdout()
-	_, err := stdout.Write(lines)
-	return cmp.Or(err, stdout.Close())
+	out := stdout.Open()
+	_, err := out.Write(lines)
+	return cmp.Or(err, out.Close())
 }

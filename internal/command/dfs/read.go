@@ -7,8 +7,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/beamtally/beamtally/internal/command/progress"
-	"github.com/beamtally/beamtally/internal/command/terminal"
+	"github.com/beamtally/beamtally/internal/runner/meter"
+	"github.com/beamtally/beamtally/internal/text/stdout"
 	"github.com/beamtally/beamtally/io/codec"
 	"github.com/beamtally/beamtally/io/storage"
 )
@@ -46,10 +46,10 @@ func (e entry) writeTo(ctx context.Context, w io.Writer, unpack bool) (err error
 		return err
 	}
 	defer stored.Close()
-	counted := &progress.Reader{Reader: stored}
+	counted := &meter.Reader{Reader: stored, Meter: meter.Of(ctx)}
 	defer func() {
 		if err != nil { // the copy may be made again
-			progress.Read.Add(-counted.Count)
+			counted.Meter.Read.Add(-counted.Count)
 		}
 	}()
 	// The name of a gzip-encoded object promises its decoded content, unless it
@@ -86,9 +86,14 @@ func (s *shell) text(ctx context.Context, patterns []string) error {
 }
 
 func (s *shell) print(ctx context.Context, patterns []string, unpack bool) error {
-	stdout := terminal.Stdout()
-	err := s.each(ctx, patterns, func(e entry) error { return e.writeTo(ctx, stdout, unpack) })
-	return cmp.Or(err, stdout.Close())
+	out := stdout.Open()
+	err := s.each(ctx, patterns, func(e entry) (err error) {
+		if e.Info, err = storage.Pin(ctx, e.files, e.Info); err != nil {
+			return err
+		}
+		return e.writeTo(ctx, out, unpack)
+	})
+	return cmp.Or(err, stdout.UnlessReaderLeft(out.Close()))
 }
 
 func (s *shell) getMerge(ctx context.Context, operands []string) error {
@@ -97,6 +102,7 @@ func (s *shell) getMerge(ctx context.Context, operands []string) error {
 		return err
 	}
 	var files []entry
+	var paths []storage.Path
 	for _, source := range sources {
 		found := []entry{source}
 		if source.Kind == storage.Folder {
@@ -105,16 +111,26 @@ func (s *shell) getMerge(ctx context.Context, operands []string) error {
 			}
 			found = slices.DeleteFunc(found, func(e entry) bool { return e.Kind == storage.Folder || isChecksum(e.Info) })
 		}
-		files = append(files, found...)
+		for _, file := range found {
+			if file.Info, err = storage.Pin(ctx, file.files, file.Info); err != nil {
+				return err
+			}
+			files, paths = append(files, file), append(paths, file.Path)
+		}
 	}
 	if _, err := storage.MkdirAll(ctx, target.files, target.path.Dir()); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(files, func(e entry) bool { return e.Path.Contains(target.path) }) {
-		return fmt.Errorf("cannot merge %s into itself", target.path)
+	if err := s.checkFree(ctx, target); err != nil {
+		return err
 	}
-	defer showProgress(totalSize(files))()
-	return s.write(ctx, target, optionsFor(files...), func(w io.Writer) error {
+	if within, err := s.config.FindWithin(ctx, target.path, paths...); within != "" || err != nil {
+		return cmp.Or(err, fmt.Errorf("cannot merge %s into itself", target.path))
+	}
+	options := optionsFor(files...)
+	ctx, stop := showProgress(ctx, options.SizeHint)
+	defer stop()
+	return s.write(ctx, target, options, func(w io.Writer) error {
 		for _, file := range files {
 			err := file.writeTo(ctx, w, false)
 			if err == nil && s.has("-nl") {

@@ -1,10 +1,10 @@
+// Package progress shows how far long work has come, on a terminal.
 package progress
 
 import (
 	"fmt"
 	"os"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -49,23 +49,10 @@ func Show(status func(elapsed time.Duration) string) (stop func()) {
 			}
 		}
 	})
-	stop = sync.OnceFunc(func() {
+	return sync.OnceFunc(func() {
 		close(done)
 		drawing.Wait()
 	})
-	stopShown.Store(&stop)
-	return stop
-}
-
-var stopShown atomic.Pointer[func()]
-
-// MakeWayForResults removes the status for good, unless standard output is a file.
-// What goes into a pipe often ends up on the same terminal.
-func MakeWayForResults() {
-	stat, err := os.Stdout.Stat()
-	if stop := stopShown.Load(); stop != nil && (err != nil || !stat.Mode().IsRegular()) {
-		(*stop)()
-	}
 }
 
 // Transfer describes work on total bytes, or on an unknown number if that is 0.

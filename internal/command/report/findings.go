@@ -2,16 +2,12 @@ package report
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/dustin/go-humanize"
-	"github.com/mattn/go-runewidth"
-
-	"github.com/beamtally/beamtally/internal/command/terminal"
+	"github.com/beamtally/beamtally/internal/text/columns"
+	"github.com/beamtally/beamtally/io/result"
 )
 
 const (
@@ -23,6 +19,8 @@ const (
 
 // findings is all that is kept of the keys.
 type findings struct {
+	// described is nil if the job has to be guessed from the keys.
+	described *result.Description
 	// keyName is what the parts call their keys, if they do.
 	keyName     string
 	keys, total int64
@@ -33,19 +31,48 @@ type findings struct {
 	timeline    timeline
 }
 
-func newFindings(top int) *findings {
-	return &findings{top: leaders{n: top}, keysByCount: map[int64]int64{}}
+func newFindings(top int, described *result.Description) *findings {
+	f := &findings{described: described, top: leaders{n: top}, keysByCount: map[int64]int64{}}
+	if described != nil {
+		f.keyName = cmp.Or(keyNames[described.Job], strings.Join(described.Layout.Columns, " and "), "key")
+	}
+	return f
+}
+
+// keyNames says what the keys of our own jobs are, whatever their columns were called.
+var keyNames = map[string]string{"wordcount": "word", "datecount": "date", "dedup": "line"}
+
+// isCut reports whether the job has left keys out, so that what is missing tells nothing.
+func (f *findings) isCut() bool { return f.described != nil && f.described.IsCut() }
+
+func (f *findings) mayBeDates() bool {
+	if f.described != nil {
+		return f.described.Job == "datecount"
+	}
+	return f.keyName == "" || f.keyName == "date"
 }
 
 func (f *findings) add(key []byte, count int64) {
+	if f.described != nil && len(f.described.Layout.Columns) > 1 {
+		key = joinColumns(key, len(f.described.Layout.Columns))
+	}
 	f.keys++
 	f.total += count
 	f.top.offer(key, count)
 	f.keysByCount[count]++
 	f.byLength[min(utf8.RuneCount(key), longestLength)] += count
-	if f.keyName == "" || f.keyName == "date" {
+	if f.mayBeDates() {
 		f.timeline.add(key, count)
 	}
+}
+
+func joinColumns(key []byte, n int) (joined []byte) {
+	for range n - 1 {
+		var value []byte
+		value, key = columns.Cut(key)
+		joined = append(append(joined, value...), ' ')
+	}
+	return append(joined, key...)
 }
 
 // A bar is a label and a number.
@@ -70,7 +97,8 @@ func (l *leaders) offer(key []byte, count int64) {
 	if count == l.least && len(l.bars) >= l.n && string(key) > l.bars[l.n-1].Label && l.least > 0 {
 		return
 	}
-	if l.bars = append(l.bars, bar{string(key), count}); len(l.bars) >= 2*l.n {
+	l.bars = append(l.bars, bar{string(key), count})
+	if len(l.bars) >= 2*l.n {
 		l.least = l.best()[l.n-1].Count
 	}
 }
@@ -79,61 +107,4 @@ func (l *leaders) best() []bar {
 	slices.SortFunc(l.bars, func(a, b bar) int { return cmp.Or(cmp.Compare(b.Count, a.Count), strings.Compare(a.Label, b.Label)) })
 	l.bars = l.bars[:min(len(l.bars), l.n)]
 	return l.bars
-}
-
-// A summary is what is shown, with users' text made harmless for a terminal.
-type summary struct {
-	Title, Source string
-	Facts         []fact
-	// Top is the words or days with the highest counts.
-	TopTitle string
-	Top      []bar
-	Total    int64
-
-	// For words.
-	Ranks   []rank
-	Lengths []bar
-
-	// For dates. The short timeline is for the terminal.
-	Timeline, ShortTimeline series
-	Gaps                    []bar
-	GapUnit                 string
-}
-
-type fact struct{ Name, Value string }
-
-// A rank is the last place among the keys that have a count.
-type rank struct{ place, count int64 }
-
-func (f *findings) summarize() summary {
-	// Hadoop's date count also has a key for a header's first word.
-	if f.timeline.keys > 0 && f.timeline.keys*4 >= f.keys*3 {
-		return f.timeline.summarize(f)
-	}
-	noun := cmp.Or(f.keyName, "word")
-	s := summary{Title: strings.ToUpper(noun[:1]) + noun[1:] + " count", TopTitle: "Most frequent " + noun + "s", Total: f.total}
-	s.Facts = []fact{
-		{noun + "s", humanize.Comma(f.total)},
-		{"distinct " + noun + "s", humanize.Comma(f.keys)},
-		{"seen only once", humanize.Comma(f.keysByCount[1])},
-	}
-	for _, leader := range f.top.best() {
-		label := strings.NewReplacer("\t", `\t`, "\n", `\n`).Replace(terminal.Escape(leader.Label))
-		s.Top = append(s.Top, bar{runewidth.Truncate(label, labelWidth, "…"), leader.Count})
-	}
-	var place int64
-	for _, count := range slices.Backward(slices.Sorted(maps.Keys(f.keysByCount))) {
-		if count > 0 {
-			s.Ranks = append(s.Ranks, rank{place + 1, count}, rank{place + f.keysByCount[count], count})
-			place += f.keysByCount[count]
-		}
-	}
-	for length, count := range f.byLength[1:] {
-		s.Lengths = append(s.Lengths, bar{fmt.Sprint(length + 1), count})
-	}
-	s.Lengths[longestLength-1].Label += "+"
-	for len(s.Lengths) > 0 && s.Lengths[len(s.Lengths)-1].Count == 0 {
-		s.Lengths = s.Lengths[:len(s.Lengths)-1]
-	}
-	return s
 }

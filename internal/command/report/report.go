@@ -5,15 +5,18 @@ package report
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 
-	"github.com/beamtally/beamtally/internal/command/options"
 	"github.com/beamtally/beamtally/internal/command/terminal"
 	"github.com/beamtally/beamtally/internal/hadoop/hadoopconf"
+	"github.com/beamtally/beamtally/internal/text/stdout"
+	"github.com/beamtally/beamtally/io/result"
 	"github.com/beamtally/beamtally/io/storage"
+	"github.com/beamtally/beamtally/pipelines/command/options"
 )
 
-const examples = `Summarise the output of wordcount or datecount, ours or Hadoop's.
+const examples = `Summarise a job's output, ours or Hadoop's.
   report out                                 print the totals and a bar chart
   report --html=words.html hdfs:///counts    write a page too
 
@@ -39,7 +42,7 @@ func Run(ctx context.Context, args []string) error {
 	options.Text(flags, &s.html, "html", "FILE: write one self-contained page to this local file")
 	options.Text(flags, &s.title, "title", "TEXT: the heading of the page")
 	options.Count(flags, &s.top, "top", "N: how many words or busiest days to show (20)")
-	options.Text(flags, &s.separator, "separator", "TEXT: between key and count, if the job had its own (TAB)")
+	options.Text(flags, &s.separator, "separator", "TEXT: between key and count, where no description tells (TAB)")
 	flags.Switch(&s.incomplete, "incomplete", "accept a folder without _SUCCESS")
 	flags.Hadoop(&generic)
 	flags.Switch(&version, "version", "print the version")
@@ -50,9 +53,9 @@ func Run(ctx context.Context, args []string) error {
 	case err != nil:
 		return err
 	case version:
-		return terminal.Print(terminal.Version("report"))
+		return stdout.Print(terminal.Version("report"))
 	case help:
-		return terminal.Print(examples + flags.Describe(flags.Declared()))
+		return stdout.Print(examples + flags.Describe(flags.Declared()))
 	case len(paths) != 1:
 		return terminal.Usagef("name one output folder")
 	case s.top > maxTop:
@@ -70,27 +73,55 @@ func Run(ctx context.Context, args []string) error {
 }
 
 func (s settings) report(ctx context.Context, config storage.Config, name string) error {
-	parts, err := s.findParts(ctx, config, name)
+	found, err := s.read(ctx, config, name)
 	if err != nil {
 		return err
 	}
-	found := newFindings(s.top)
-	for _, part := range parts {
-		if err := s.readPart(ctx, config, part, found); err != nil {
-			return err
-		}
-	}
 	summary := found.summarize()
-	summary.Source = terminal.Escape(name)
+	summary.Source = stdout.Escape(name)
 	if s.title != "" {
-		summary.Title = terminal.Escape(s.title)
+		summary.Title = stdout.Escape(s.title)
 	}
 	if s.html != "" {
 		if err := writePage(ctx, config.Local(), s.html, summary); err != nil {
 			return err
 		}
 	}
-	return terminal.Print(summary.text())
+	return stdout.Print(summary.text())
+}
+
+func (s settings) read(ctx context.Context, config storage.Config, name string) (*findings, error) {
+	stored, err := result.Open(ctx, config, name)
+	switch {
+	case err != nil:
+		return nil, err
+	case !stored.Marked && !s.incomplete:
+		return nil, fmt.Errorf("%s has no _SUCCESS, so its job may not have finished\nAdd --incomplete to report on it anyway", name)
+	}
+	found := newFindings(s.top, stored.Description)
+	if found.described != nil && !found.described.Layout.Counts {
+		return found, nil
+	}
+	for _, part := range stored.Parts {
+		var negative bool
+		layout, err := stored.ReadPart(ctx, part, s.separator, func(key []byte, count int64) {
+			negative = negative || count < 0
+			found.add(key, count)
+		})
+		if negative {
+			return nil, fmt.Errorf("%s has a negative count, which no chart here can show", part.Path)
+		}
+		if errors.Is(err, result.ErrNotARow) {
+			return nil, fmt.Errorf("%w\nName the output of a counting job, and its --separator if that is not TAB", err)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if len(layout.Columns) > 0 && found.described == nil {
+			found.keyName = layout.Columns[0]
+		}
+	}
+	return found, nil
 }
 
 func writePage(ctx context.Context, config storage.Config, name string, summary summary) error {

@@ -15,7 +15,10 @@ func (s summary) text() string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s: %s\n", s.Title, s.Source)
 	for _, f := range s.Facts {
-		fmt.Fprintf(&out, "  %-26s%16s\n", f.Name, f.Value)
+		fmt.Fprintf(&out, "  %-32s%14s\n", f.Name, f.Value)
+	}
+	if s.Caveat != "" {
+		fmt.Fprintln(&out, s.Caveat)
 	}
 	s.ShortTimeline.writeText(&out)
 	series{s.TopTitle, s.Top}.writeText(&out)

@@ -44,7 +44,8 @@ func (t *timeline) add(key []byte, count int64) {
 		t.written, t.period, t.counts = period, period, map[datetext.Stamp]int64{}
 	}
 	t.keys++
-	if t.counts[t.period.Start(start)] += count; len(t.counts) > maxPeriods {
+	t.counts[t.period.Start(start)] += count
+	if len(t.counts) > maxPeriods {
 		t.counts, t.period = t.by(coarser[t.period]), coarser[t.period]
 	}
 }
@@ -69,6 +70,10 @@ func name(period datetext.Period, start datetext.Stamp) string {
 func (t *timeline) summarize(f *findings) summary {
 	s := summary{Title: "Lines by date", Total: f.total, GapUnit: string(t.period) + "s"}
 	s.Facts = []fact{{"lines", humanize.Comma(f.total)}}
+	if f.isCut() { // the periods that are left say nothing of gaps, or of longer periods
+		s.TopTitle, s.Top = fmt.Sprintf("Busiest %ss", t.written), f.top.best()
+		return s
+	}
 	// Dates without a year cannot share a line of time with the others.
 	starts := slices.Sorted(maps.Keys(t.counts))
 	if dated := slices.IndexFunc(starts, func(s datetext.Stamp) bool { return s.Year() != 0 }); dated > 0 {
@@ -86,16 +91,21 @@ func (t *timeline) summarize(f *findings) summary {
 		s.Facts = append(s.Facts, fact{"lines without a full date", humanize.Comma(f.total - inTimeline)})
 	}
 
-	busy, top := t.period, leaders{n: f.top.n}
+	busy := t.period
 	if busy.Grain() != datetext.Days {
 		busy = datetext.Day
 	}
-	for start, count := range t.by(busy) {
-		top.offer([]byte(name(busy, start)), count)
-	}
-	s.TopTitle, s.Top, s.Gaps = fmt.Sprintf("Busiest %ss", busy), top.best(), gaps
+	s.TopTitle, s.Top, s.Gaps = fmt.Sprintf("Busiest %ss", busy), t.busiest(busy, f.top.n), gaps
 	s.Timeline, s.ShortTimeline = t.chart(first, last, pageBars), t.chart(first, last, terminalBars)
 	return s
+}
+
+func (t *timeline) busiest(period datetext.Period, n int) []bar {
+	top := leaders{n: n}
+	for start, count := range t.by(period) {
+		top.offer([]byte(name(period, start)), count)
+	}
+	return top.best()
 }
 
 // chart returns a bar for each period, using the finest that gives few enough.

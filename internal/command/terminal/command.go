@@ -1,3 +1,4 @@
+// Package terminal runs a command: its signals, its messages and its exit status.
 package terminal
 
 import (
@@ -9,6 +10,8 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
+
+	"github.com/beamtally/beamtally/internal/text/stdout"
 )
 
 // Exit statuses.
@@ -53,7 +56,7 @@ func Run(name string, command func(context.Context) error) int {
 	}()
 
 	err := command(ctx)
-	if err == nil || readerLeft.Load() {
+	if err == nil {
 		return success
 	}
 	if errors.Is(err, context.Canceled) && ctx.Err() != nil {
@@ -69,13 +72,7 @@ func Run(name string, command func(context.Context) error) int {
 
 // Say writes a message to standard error, with its further lines indented.
 func Say(name, message string) {
-	fmt.Fprintf(os.Stderr, "%s: %s\n", name, strings.ReplaceAll(Escape(message), "\n", "\n  "))
-}
-
-// Print writes text that the program itself made to standard output.
-func Print(text string) error {
-	_, err := stdout{}.Write([]byte(text))
-	return err
+	fmt.Fprintf(os.Stderr, "%s: %s\n", name, strings.ReplaceAll(stdout.Escape(message), "\n", "\n  "))
 }
 
 // Version returns the line that --version prints.

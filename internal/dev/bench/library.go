@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/direct" //nolint:staticcheck // the commands' default
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/transforms/filter"
@@ -29,11 +30,21 @@ func init() {
 
 // transforms each take a PCollection<string> of lines.
 var transforms = map[string]func(beam.Scope, beam.PCollection){
-	"words.Count":     func(s beam.Scope, lines beam.PCollection) { words.Count(s, lines, words.Params{}) },
-	"stats.Count":     func(s beam.Scope, lines beam.PCollection) { stats.Count(s, beam.ParDo(s, splitWords, lines)) },
-	"dedup.Distinct":  func(s beam.Scope, lines beam.PCollection) { dedup.Distinct(s, lines, dedup.Params{}) },
-	"filter.Distinct": func(s beam.Scope, lines beam.PCollection) { filter.Distinct(s, lines) },
-	"empty ParDo":     func(s beam.Scope, lines beam.PCollection) { beam.ParDo(s, discard, lines) },
+	"words.Count":          func(s beam.Scope, lines beam.PCollection) { words.Count(s, lines, words.Params{}) },
+	"stats.Count":          func(s beam.Scope, lines beam.PCollection) { stats.Count(s, beam.ParDo(s, splitWords, lines)) },
+	"dedup.Distinct":       func(s beam.Scope, lines beam.PCollection) { dedup.Distinct(s, lines, dedup.Params{}) },
+	"filter.Distinct":      func(s beam.Scope, lines beam.PCollection) { filter.Distinct(s, lines) },
+	"windowed words.Count": func(s beam.Scope, lines beam.PCollection) { words.Count(s, windowed(s, lines), words.Params{}) },
+	"windowed stats.Count": func(s beam.Scope, lines beam.PCollection) {
+		stats.Count(s, beam.ParDo(s, splitWords, windowed(s, lines)))
+	},
+	"windowed dedup.Distinct":  func(s beam.Scope, lines beam.PCollection) { dedup.Distinct(s, windowed(s, lines), dedup.Params{}) },
+	"windowed filter.Distinct": func(s beam.Scope, lines beam.PCollection) { filter.Distinct(s, windowed(s, lines)) },
+	"empty ParDo":              func(s beam.Scope, lines beam.PCollection) { beam.ParDo(s, discard, lines) },
+}
+
+func windowed(s beam.Scope, lines beam.PCollection) beam.PCollection {
+	return beam.WindowInto(s, window.NewFixedWindows(time.Hour), lines)
 }
 
 // loaded is the text of the pipeline, read before it is timed.
@@ -101,6 +112,8 @@ func libraryRows() []row {
 		versus("words.Count", "stats.Count", "prose", prose),
 		versus("dedup.Distinct", "filter.Distinct", "prose", prose),
 		versus("dedup.Distinct", "filter.Distinct", "short lines", someShort),
+		versus("windowed words.Count", "windowed stats.Count", "prose", prose),
+		versus("windowed dedup.Distinct", "windowed filter.Distinct", "short lines", someShort),
 		versus("empty ParDo", "filter.Distinct", "prose", prose),
 		versus("empty ParDo", "filter.Distinct", "short lines", someShort),
 	}

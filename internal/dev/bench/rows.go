@@ -67,6 +67,18 @@ func mainRows() []row {
 	}
 }
 
+// ownJobRows are a job written on the public packages, beside one of ours on the same file.
+func ownJobRows() []row {
+	agent := counting(0, func(line string) []string {
+		return []string{line[strings.Index(line, `" "`)+len(`" "`) : len(line)-1]}
+	})
+	const cut = `substring(line, position('" "' in line) + 3, length(line) - position('" "' in line) - 3)`
+	own := row{name: "own/user agents", input: accessLog, command: "examples/agents", reference: agent, peers: []peer{clickHouse(countBy(cut))}}
+	beside := own
+	beside.name, beside.peers = "own/the same beside datecount", []peer{ourselves("datecount", "datecount", accessLog)}
+	return []row{own, beside}
+}
+
 // portableRows are the main ones, by the build that processors without AVX2 get.
 func portableRows() (rows []row) {
 	for _, r := range mainRows() {
@@ -215,5 +227,5 @@ func counted(name, command string, from input) input {
 }
 
 func allRows() []row {
-	return slices.Concat(mainRows(), portableRows(), optionRows(), codecRows(), memoryRows(), wideRows(), wayRows(), libraryRows(), clusterRows(), gcsRows())
+	return slices.Concat(mainRows(), ownJobRows(), portableRows(), optionRows(), codecRows(), memoryRows(), wideRows(), wayRows(), libraryRows(), clusterRows(), gcsRows())
 }

@@ -1,6 +1,7 @@
 package cmdtest
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/rsa"
@@ -24,7 +25,6 @@ import (
 
 	fnpb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/fnexecution_v1"
 	pipepb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/pipeline_v1"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/universal/runnerlib"
 	"github.com/fsouza/fake-gcs-server/fakestorage"
 	"google.golang.org/grpc"
@@ -32,6 +32,7 @@ import (
 
 	"github.com/beamtally/beamtally/internal/dev/testenv"
 	"github.com/beamtally/beamtally/internal/dev/testenv/fakegcs"
+	"github.com/beamtally/beamtally/internal/runner/localprism"
 )
 
 // dataflow stands in for Google's service. It runs each job that it is sent on
@@ -44,10 +45,27 @@ type dataflow struct {
 	worker  string
 
 	mu sync.Mutex
-	// cancels makes jobs end as cancelled, without having run.
-	cancels bool
+	behaviour
 	// submitted holds the request, and the model, of the last job.
 	submitted []byte
+}
+
+// behaviour is how the service departs from running a job and reporting it done.
+type behaviour struct {
+	// ends is the state of a job that does not run at all.
+	ends string
+	// refusals holds the statuses of the next calls about the job.
+	refusals []int
+	// late runs the job only when the last of those has been given.
+	late bool
+	// running is the name of a job that is running already.
+	running string
+}
+
+func (d *dataflow) behave(b behaviour) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.behaviour = b
 }
 
 func startDataflow(t *testing.T) *dataflow {
@@ -71,20 +89,36 @@ func (d *dataflow) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	w.Header().Set("Content-Type", "application/json")
-	state := "JOB_STATE_DONE"
+	isJobs, runs := r.URL.Path == "/v1b3/projects/p/locations/r/jobs", false
 	switch {
 	case r.URL.Path == "/token":
 		_, _ = fmt.Fprint(w, `{"access_token":"throwaway-token","token_type":"Bearer","expires_in":3600}`)
 		return
-	case d.cancels:
-		state = "JOB_STATE_CANCELLED"
-	case r.Method == http.MethodPost && r.URL.Path == "/v1b3/projects/p/locations/r/jobs":
+	case isJobs && r.Method == http.MethodGet:
+		_, _ = fmt.Fprintf(w, `{"jobs":[{"id":"job-0","name":%q}]}`, d.running)
+		return
+	case isJobs && d.running != "":
+		http.Error(w, "a job of that name is running", http.StatusConflict)
+		return
+	case isJobs:
 		d.submitted, _ = io.ReadAll(r.Body)
+		runs = !d.late
+	case len(d.refusals) > 0:
+		if status := d.refusals[0]; status != http.StatusOK {
+			defer func() { d.refusals = d.refusals[1:] }()
+			http.Error(w, "not now", status)
+			return
+		}
+		d.refusals = d.refusals[1:]
+	default:
+		runs, d.late = d.late, false
+	}
+	if runs && d.ends == "" {
 		if err := d.runStaged(r.Context()); err != nil {
 			d.t.Error("running what was staged:", err)
 		}
 	}
-	_, _ = fmt.Fprintf(w, `{"id":"job-1","currentState":%q}`, state)
+	_, _ = fmt.Fprintf(w, `{"id":"job-1","currentState":"JOB_STATE_%s"}`, cmp.Or(d.ends, "DONE"))
 }
 
 func (d *dataflow) staged() (map[string][]byte, error) {
@@ -118,10 +152,11 @@ func (d *dataflow) runStaged(ctx context.Context) error {
 		environment.Urn, environment.Dependencies = "beam:env:external:v1", nil
 		environment.Payload, _ = proto.Marshal(&pipepb.ExternalPayload{Endpoint: &pipepb.ApiServiceDescriptor{Url: listener.Addr().String()}})
 	}
-	jobs, err := prism.CreateJobServer(ctx, prism.Options{})
+	server, err := localprism.Start()
 	if err != nil {
 		return err
 	}
+	jobs := server.Jobs
 	id, _, token, err := runnerlib.Prepare(ctx, jobs, &model, &runnerlib.JobOptions{Name: "staged"})
 	if err == nil {
 		id, err = runnerlib.Submit(ctx, jobs, id, token)
@@ -173,9 +208,32 @@ func TestDataflow(t *testing.T) {
 		d.mu.Unlock()
 	}
 
-	d.mu.Lock()
-	d.cancels = true
-	d.mu.Unlock()
-	testenv.Fails(t, submit("gs://bucket/in", "gs://bucket/cancelled"), "cancelled")
-	testenv.Fails(t, exec.Command("dfs", "-ls", "gs://bucket/cancelled"), "does not exist")
+	for state, want := range map[string]string{"CANCELLED": "cancelled", "FAILED": "job-1 failed"} {
+		d.behave(behaviour{ends: state})
+		testenv.Fails(t, submit("gs://bucket/in", "gs://bucket/never"), want)
+		testenv.Fails(t, exec.Command("dfs", "-ls", "gs://bucket/never"), "does not exist")
+	}
+}
+
+func TestDataflowThatDoesNotAnswer(t *testing.T) {
+	d := startDataflow(t)
+	testenv.Run(t, "dfs", "-put", testenv.WriteFile(t, filepath.Join(t.TempDir(), "in"), "a\n"), "gs://bucket/in")
+	args := append([]string{"--overwrite", "gs://bucket/in", "gs://bucket/out"}, d.flags...)
+	// Beam asks for the job's state, and then for its metrics.
+	for _, b := range []behaviour{{refusals: []int{200, 503}}, {refusals: []int{503, 503, 503}, late: true}} {
+		d.behave(b)
+		testenv.Run(t, "dfs", "-rm", "-r", "-f", "gs://bucket/out")
+		testenv.Run(t, "wordcount", args...)
+		if got, _ := testenv.Run(t, "dfs", "-cat", "gs://bucket/out/*"); got != "a\t1\n" {
+			t.Errorf("%+v: got %q", b, got)
+		}
+	}
+
+	d.behave(behaviour{refusals: []int{503, 503, 403}, late: true})
+	testenv.Fails(t, exec.Command("wordcount", args...), "not known", "gcloud dataflow jobs describe job-1", "jobs cancel job-1")
+	// A second job of its name leaves it alone, and it can still commit.
+	d.behave(behaviour{running: "daily"})
+	testenv.Fails(t, exec.Command("wordcount", append(args, "--async", "--job_name=daily")...), "daily is running already")
+	testenv.Run(t, "dfs", "-ls", "gs://bucket/out/_temporary/*/permit")
+	testenv.Must(t, d.runStaged(t.Context()))
 }

@@ -4,6 +4,7 @@ package cmdtest
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"maps"
 	"math/rand/v2"
@@ -18,6 +19,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/textio"
 	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/direct" //nolint:staticcheck // the commands' default
+	"github.com/colinmarc/hdfs/v2"
 
 	"github.com/beamtally/beamtally/internal/dev/testenv"
 	"github.com/beamtally/beamtally/internal/dev/testenv/scripts"
@@ -62,6 +64,25 @@ func TestHDFS(t *testing.T) {
 			dfs -ls -C .Trash/Current | grep -E 'kept|gone' | sed 's|.*/||; s/[0-9]\+/N/'`)
 		wantSame(t, "trash", listing, "kept\nkeptN\n")
 	})
+	t.Run("TrashNeedsTheRightToRemove", func(t *testing.T) {
+		sh(t, `echo x | dfs -put - /shared/box/theirs/file; dfs -mkdir -p /user/guest; "$1" fs -chown guest /shared /shared/box /user/guest`, clusterScript)
+		t.Setenv("HADOOP_USER_NAME", "guest")
+		testenv.Fails(t, exec.Command("dfs", "-rm", "-r", "/shared/box"), "/shared/box/theirs", "permission denied")
+	})
+	t.Run("OtherNameOfTheNameNode", func(t *testing.T) {
+		alias := "hdfs://" + strings.Replace(c.address(8020), "127.0.0.1", "localhost", 1)
+		sh(t, `echo x | dfs -put - /alias/part-00000`)
+		testenv.Fails(t, exec.Command("dfs", "-mv", "/alias", alias+"/alias"), "into itself")
+		testenv.Fails(t, exec.Command("dfs", "-mv", "-f", "/alias/part-00000", alias+"/alias"), "into itself")
+		testenv.Fails(t, exec.Command("dedup", "--overwrite", "/alias", "--output="+alias+"/alias"), "holds the input")
+	})
+	t.Run("HadoopSeesOnlyParts", func(t *testing.T) {
+		for _, dir := range []string{"/seen", "file://" + t.TempDir() + "/seen"} {
+			got := sh(t, `echo a | wordcount --output="$2"; "$1" fs -cat "$2/*"; "$1" fs -getmerge "$2" "$3"; cat "$3"`, clusterScript, dir, t.TempDir()+"/all")
+			wantSame(t, dir, got, "a\t1\na\t1\n")
+		}
+	})
+	t.Run("OpenFile", func(t *testing.T) { openFile(t, c) })
 	t.Run("SeekBackIntoTheFirstBlock", func(t *testing.T) { seekBack(t, input) })
 	t.Run("Textio", textioPipeline)
 	t.Run("ErasureCoding", func(t *testing.T) {
@@ -120,6 +141,27 @@ func seekBack(t *testing.T, input string) {
 			t.Errorf("at %d: got %q, %v", offset, got, err)
 		}
 	}
+}
+
+// The NameNode's length of such a file lags behind, here by more than a block.
+func openFile(t *testing.T, c cluster) {
+	client, err := hdfs.New(c.address(8020))
+	testenv.Must(t, err)
+	defer client.Close()
+	f, err := client.CreateFile("/open", 3, 1<<20, 0o644)
+	testenv.Must(t, err)
+	defer f.Close()
+	for _, lines := range []int{1, 700_000} {
+		_, err = f.Write(bytes.Repeat([]byte("a\n"), lines))
+		testenv.Must(t, errors.Join(err, f.Sync()))
+	}
+	// Sync only sends the bytes.
+	await(t, "the flushed lines", func() bool { return sh(t, `dfs -cat /open | wc -l`) == "700001\n" })
+	counts, warning := testenv.Run(t, "wordcount", "-Dmapred.max.split.size=300000", "/open")
+	if counts != "a\t700001\n" || !strings.Contains(warning, "/open is still open for writing") {
+		t.Errorf("got %q and %q", counts, warning)
+	}
+	testenv.Fails(t, exec.Command("dfs", "-mv", "/open", "file://"+t.TempDir()), "copied but not removed")
 }
 
 // A merge can pause for longer than a DataNode may stay silent.

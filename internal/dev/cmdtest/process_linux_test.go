@@ -88,7 +88,7 @@ func TestInterruptWhileWaitingForInput(t *testing.T) {
 	stdin, err := cmd.StdinPipe()
 	testenv.Must(t, errors.Join(err, cmd.Start()))
 	defer stdin.Close()
-	await(t, "the claim", func() bool { return len(testenv.Snapshot(t, out)) >= 5 })
+	await(t, "the claim", func() bool { return len(testenv.Snapshot(t, out)) >= 6 })
 	testenv.Must(t, cmd.Process.Signal(os.Interrupt))
 	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 1 || len(testenv.Snapshot(t, filepath.Dir(out))) > 0 {
 		t.Errorf("got %v, and files %q", cmd.ProcessState, testenv.Snapshot(t, filepath.Dir(out)))

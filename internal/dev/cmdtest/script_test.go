@@ -44,3 +44,42 @@ func TestGzipEncodedObjectCountsOnce(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestObjectWithTheNameOfAFolder(t *testing.T) {
+	server := fakegcs.Start(t)
+	for command, want := range map[string]string{
+		"wordcount gs://bucket/data/":              "inner\t1\n",
+		"wordcount gs://bucket/data/*":             "inner\t1\n",
+		"dfs -rm gs://bucket/data":                 "data/file",
+		"dfs -rm -r gs://bucket/data/":             "data",
+		"dfs -mv gs://bucket/data " + t.TempDir():  "data/file",
+		"dfs -mv gs://bucket/data/ " + t.TempDir(): "data",
+	} {
+		for name, content := range map[string]string{"data": "outer", "data/file": "inner"} {
+			server.CreateObject(fakestorage.Object{ObjectAttrs: fakestorage.ObjectAttrs{BucketName: fakegcs.Bucket, Name: name}, Content: []byte(content)})
+		}
+		words := strings.Fields(command)
+		got, _ := testenv.Run(t, words[0], words[1:]...)
+		if words[0] == "dfs" {
+			left, err := server.ListObjectsWithOptionsPaginated(fakegcs.Bucket, fakestorage.ListOptions{})
+			if err != nil || len(left.Objects) != 1 {
+				t.Fatalf("%s left %v, %v", command, left.Objects, err)
+			}
+			got = left.Objects[0].Name
+		}
+		if got != want {
+			t.Errorf("%s: got %q, want %q", command, got, want)
+		}
+	}
+}
+
+func TestStoredResultsAreReportedAndReplaced(t *testing.T) {
+	for _, format := range []string{"format-0", "format-1"} {
+		dir := t.TempDir()
+		testenv.Must(t, os.CopyFS(dir, os.DirFS(filepath.Join(testenv.Root(), "testdata/results", format))))
+		if got, _ := testenv.Run(t, "report", dir+"/dates"); !strings.Contains(got, "Busiest days\n  2024-03-01 2") {
+			t.Errorf("%s: got %s", format, got)
+		}
+		testenv.Run(t, "dedup", "--overwrite", "--output="+dir+"/words-tsv", dir+"/dates")
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"io/fs"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,9 +22,10 @@ const closedPort = "127.0.0.1:1"
 
 func init() {
 	_ = flag.Set("rapid.seed", "1") // -rapid.seed=0 explores
-	for _, name := range []string{"HADOOP_CONF_DIR", "HADOOP_HOME", "HADOOP_USER_NAME", "GOOGLE_APPLICATION_CREDENTIALS", "KRB5_CLIENT_KTNAME"} {
+	for _, name := range []string{"HADOOP_CONF_DIR", "HADOOP_USER_NAME", "GOOGLE_APPLICATION_CREDENTIALS", "KRB5_CLIENT_KTNAME"} {
 		_ = os.Unsetenv(name)
 	}
+	_ = os.Setenv("HADOOP_HOME", "no-hadoop") // or the system's own configuration would count
 	for _, name := range []string{"STORAGE_EMULATOR_HOST", "GCE_METADATA_HOST"} {
 		_ = os.Setenv(name, closedPort)
 	}
@@ -58,7 +60,7 @@ func WriteFile(t testing.TB, path, content string) string {
 }
 
 // Snapshot returns the files below dir by their relative names, and its folders with
-// a final slash. A missing dir has none.
+// a final slash. A missing dir has none. Descriptions are left out, as each has a new ID.
 func Snapshot(t Failer, dir string) map[string]string {
 	t.Helper()
 	files := map[string]string{}
@@ -66,7 +68,7 @@ func Snapshot(t Failer, dir string) map[string]string {
 		return files
 	}
 	Must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || name == "." {
+		if err != nil || name == "." || entry.Name() == ".description.json.crc" {
 			return err
 		}
 		if entry.IsDir() {
@@ -135,4 +137,12 @@ func Fails(t testing.TB, cmd *exec.Cmd, wanted ...string) {
 			t.Fatalf("%q: %v, want status 1 and %q in:\n%s", cmd.Args, cmd.ProcessState, want, output)
 		}
 	}
+}
+
+// SilentServer accepts connections and never answers.
+func SilentServer(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	Must(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	return listener.Addr().String()
 }

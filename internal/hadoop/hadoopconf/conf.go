@@ -38,7 +38,7 @@ type property struct {
 func FromEnvironment() (*Conf, error) {
 	conf := &Conf{}
 	dir, err := siteFolder()
-	if dir == "" || err != nil {
+	if err != nil {
 		return conf, err
 	}
 	for _, name := range []string{"core-site.xml", "hdfs-site.xml", "mapred-site.xml"} {
@@ -53,6 +53,9 @@ func FromEnvironment() (*Conf, error) {
 	return conf, nil
 }
 
+// systemFolder is where the packages of Hadoop have its scripts look.
+var systemFolder = "/etc/hadoop/conf"
+
 func siteFolder() (string, error) {
 	if dir := os.Getenv("HADOOP_CONF_DIR"); dir != "" {
 		if _, err := os.ReadDir(dir); err != nil {
@@ -62,7 +65,7 @@ func siteFolder() (string, error) {
 	}
 	home := os.Getenv("HADOOP_HOME")
 	if home == "" {
-		return "", nil
+		return systemFolder, nil
 	}
 	if _, err := os.Stat(filepath.Join(home, "conf", "hadoop-env.sh")); err == nil {
 		return filepath.Join(home, "conf"), nil

@@ -85,3 +85,18 @@ func FuzzConf(f *testing.F) {
 		}
 	})
 }
+
+func TestSystemFolderIsTheLastResort(t *testing.T) {
+	defer func(usual string) { systemFolder = usual }(systemFolder)
+	systemFolder = t.TempDir()
+	t.Setenv("HADOOP_HOME", "")
+	testenv.WriteFile(t, filepath.Join(systemFolder, "core-site.xml"), document(xmlProperty("fs.defaultFS", "hdfs://nn", "")))
+	for dir, want := range map[string]string{"": "hdfs://nn", t.TempDir(): ""} {
+		t.Setenv("HADOOP_CONF_DIR", dir)
+		conf, err := FromEnvironment()
+		testenv.Must(t, err)
+		if got, _ := conf.Get("fs.defaultFS"); got != want {
+			t.Errorf("with HADOOP_CONF_DIR=%s: got %q, want %q", dir, got, want)
+		}
+	}
+}

@@ -3,7 +3,7 @@ package datetext
 import (
 	"encoding/binary"
 
-	"github.com/beamtally/beamtally/internal/text/scan"
+	"github.com/beamtally/beamtally/io/record/scan"
 )
 
 // Spellings describes what a [Finder] without a pattern looks for.

@@ -3,10 +3,10 @@ package field
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/beamtally/beamtally/fault"
 )
 
 // A Selector picks a field, counted from 1. Fields lie between runs of spaces and
@@ -18,13 +18,8 @@ type Selector struct {
 
 // New returns a selector for a field, or for the whole line if number is 0.
 func New(number int, delimiter string) (Selector, error) {
-	switch {
-	case number < 0:
-		return Selector{}, errors.New("--field counts from 1")
-	case delimiter != "" && number == 0:
-		return Selector{}, errors.New("--delimiter needs --field")
-	case utf8.RuneCountInString(delimiter) > 1 || strings.ContainsAny(delimiter, "\"\r\n"):
-		return Selector{}, fmt.Errorf("--delimiter must be one character, and no quote or line end, not %q", delimiter)
+	if utf8.RuneCountInString(delimiter) > 1 || strings.ContainsAny(delimiter, "\"\r\n") {
+		return Selector{}, fault.Params("a delimiter must be one character, and no quote or line end, not %q", delimiter)
 	}
 	return Selector{number, []byte(delimiter)}, nil
 }
@@ -47,7 +42,8 @@ func (s Selector) Find(line []byte) (start, end int, ok bool) {
 		if next < 0 {
 			return start, len(line), left == 1 && len(line) > 0
 		}
-		if end += next; left == 1 {
+		end += next
+		if left == 1 {
 			return start, end, true
 		}
 		start = end + len(s.delimiter)
@@ -83,7 +79,8 @@ func (s Selector) quotedLength(text []byte) int {
 		if length < 0 {
 			return 0
 		}
-		if at += length + 2; at == len(text) || text[at] != '"' {
+		at += length + 2
+		if at == len(text) || text[at] != '"' {
 			return at
 		}
 	}
@@ -103,17 +100,12 @@ func (s Selector) Value(raw []byte, buffer *[]byte) []byte {
 	value := (*buffer)[:0]
 	value = append(value, raw[:open]...)
 	for i := open + 1; i < end-1; i++ {
-		if value = append(value, raw[i]); raw[i] == '"' {
+		value = append(value, raw[i])
+		if raw[i] == '"' {
 			i++
 		}
 	}
 	value = append(value, raw[end:]...)
 	*buffer = value
 	return value
-}
-
-// IsFormula reports whether a spreadsheet would run cell.
-func IsFormula(cell []byte) bool {
-	visible := bytes.TrimLeft(cell, " ")
-	return len(visible) > 0 && strings.IndexByte("=+-@\t\r", visible[0]) >= 0
 }

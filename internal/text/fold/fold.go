@@ -5,7 +5,7 @@ import (
 	"golang.org/x/text/cases"
 	"golang.org/x/text/transform"
 
-	"github.com/beamtally/beamtally/internal/text/scan"
+	"github.com/beamtally/beamtally/io/record/scan"
 )
 
 // Folding keeps no state, so goroutines can share this.

@@ -3,6 +3,7 @@ package beamtest
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -13,16 +14,17 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/direct" //nolint:staticcheck // the commands' default
-	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/testing/passert"
 
+	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/dev/testenv"
+	"github.com/beamtally/beamtally/internal/runner/localprism"
 	"github.com/beamtally/beamtally/io/textfile"
 )
 
 func init() { register.Function2x1(describe) }
 
-// Runners are those that need no cluster.
+// Runners are those that need no cluster. Where prism cannot be confined, Main leaves it out.
 var Runners = []string{"direct", "prism"}
 
 // Main is the TestMain of a package that runs pipelines.
@@ -35,6 +37,9 @@ func Main(m *testing.M) int {
 	defer os.RemoveAll(dir)
 	beam.Init()
 	slog.SetDefault(slog.New(slog.DiscardHandler))
+	if localprism.Use() != nil {
+		Runners = Runners[:1]
+	}
 	return m.Run()
 }
 
@@ -48,6 +53,19 @@ func Run(t *testing.T, failure string, build func(beam.Scope)) {
 		_, err := beam.Run(context.Background(), runner, p)
 		if failure == "" && err != nil || failure != "" && (err == nil || !strings.Contains(err.Error(), failure)) {
 			t.Errorf("on %s: got error %v, want %q", runner, err, failure)
+		}
+	}
+}
+
+// Fails is [Run] for a pipeline whose error must be of a kind, and hold a message.
+func Fails(t *testing.T, kind error, message string, build func(beam.Scope)) {
+	t.Helper()
+	for _, runner := range Runners {
+		p, s := beam.NewPipelineWithRoot()
+		build(s)
+		_, err := beam.Run(context.Background(), runner, p)
+		if cause := fault.Cause(err); !errors.Is(cause, kind) || !strings.Contains(cause.Error(), message) {
+			t.Errorf("on %s: got error %v, want %v and %q", runner, err, kind, message)
 		}
 	}
 }

@@ -24,7 +24,7 @@ func Run(t *testing.T, folder, root string) {
 	testscript.Run(t, testscript.Params{
 		Dir: filepath.Join(testenv.Root(), "testdata", folder),
 		Setup: func(env *testscript.Env) error {
-			for _, name := range []string{"STORAGE_EMULATOR_HOST", "GCE_METADATA_HOST"} {
+			for _, name := range []string{"STORAGE_EMULATOR_HOST", "GCE_METADATA_HOST", "HADOOP_HOME"} {
 				env.Setenv(name, os.Getenv(name))
 			}
 			env.Setenv("ROOT", root)

@@ -16,18 +16,22 @@ import (
 	"testing"
 
 	"github.com/beamtally/beamtally/io/storage"
+	"github.com/beamtally/beamtally/io/storage/driver"
 )
 
-// Run runs the suite in folders that it makes below root.
-func Run(t *testing.T, config storage.Config, root storage.Path) {
+// Run runs the suite in folders that it makes below root, but for the named tests.
+func Run(t *testing.T, config storage.Config, root storage.Path, except ...string) {
 	for _, test := range []struct {
 		name string
 		run  func(suite)
 	}{
 		{"Ranges", suite.ranges}, {"Missing", suite.missing}, {"List", suite.list}, {"Glob", suite.glob},
 		{"FailedWrite", suite.failedWrite}, {"Replaced", suite.replaced}, {"Create", suite.create},
-		{"Rename", suite.rename}, {"Remove", suite.remove},
+		{"Rename", suite.rename}, {"Remove", suite.remove}, {"StaleRename", suite.staleRename}, {"Label", suite.label},
 	} {
+		if slices.Contains(except, test.name) {
+			continue
+		}
 		t.Run(test.name, func(t *testing.T) {
 			files, err := config.FileSystem(root)
 			s := suite{t, t.Context(), config, files, root.Join(test.name)}
@@ -184,7 +188,7 @@ func (s suite) replaced() {
 	listed := s.write("file", "old")
 	s.write("file", "new")
 	s.wantContent("file", "new")
-	if got, err := s.read(listed, 0, listed.Size); err == nil && listed.Version != 0 && string(got) != "old" {
+	if got, err := s.read(listed, 0, listed.Size); err == nil && listed.Version != "" && string(got) != "old" {
 		s.Errorf("a replaced file was read as %q", got)
 	}
 }
@@ -234,4 +238,36 @@ func (s suite) remove() {
 	s.wantListing("tree/", "treetop")
 	s.must(s.files.RemoveAll(s.ctx, s.dir.Join("tree")))
 	s.wantListing("treetop")
+}
+
+// The commit relies on this to stop a job that has fallen behind.
+func (s suite) staleRename() {
+	listed := s.write("file", "old")
+	if storage.TraitsOf(s.files).Flat {
+		s.must(s.files.Rename(s.ctx, listed, listed.Path))
+	} else {
+		s.write("file", "old")
+	}
+	if err := s.files.Rename(s.ctx, listed, s.dir.Join("moved")); !errors.Is(err, fs.ErrNotExist) {
+		s.Errorf("moving a version that is gone gave %v", err)
+	}
+	s.wantListing("file")
+	s.wantContent("file", "old")
+}
+
+func (s suite) label() {
+	labels, ok := s.files.(driver.Labeler)
+	if !ok {
+		s.Skip("it has no labels")
+	}
+	file, want := s.write("file", ""), []byte(strings.Repeat("é", 1000))
+	if got, err := labels.Label(s.ctx, file.Path); got != nil || err != nil {
+		s.Errorf("a new file has the label %q, %v", got, err)
+	}
+	s.must(labels.SetLabel(s.ctx, file.Path, want))
+	s.must(s.files.Rename(s.ctx, storage.Info{Path: file.Path}, s.dir.Join("moved")))
+	if got, err := labels.Label(s.ctx, s.dir.Join("moved")); !bytes.Equal(got, want) {
+		s.Errorf("the label came back as %.20q, %v", got, err)
+	}
+	s.wantListing("moved")
 }

@@ -1,0 +1,150 @@
+package blocks
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/segmentio/asm/utf8"
+
+	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/io/storage"
+)
+
+// How much of a plain file one goroutine takes at a time. A remote range costs a
+// connection, so it is larger.
+const (
+	localPieceSize  = 8 << 20
+	remotePieceSize = 32 << 20
+)
+
+// A Reader shares the text of a range among goroutines.
+type Reader struct {
+	storage    storage.Config
+	file       record.File
+	settings   Settings
+	boundary   Boundary
+	splittable bool
+
+	invalid atomic.Bool
+	// isUTF16 is found out once, by the first piece that starts within the file.
+	isUTF16 struct {
+		once sync.Once
+		is   bool
+		err  error
+	}
+
+	taking sync.Mutex
+	// The range from next to end has not been given to a piece yet.
+	next, end int64
+	begun     bool
+	active    []*piece
+	bytesRead int64
+}
+
+// NewReader returns the text of the records that start within r. It opens nothing yet.
+func NewReader(config storage.Config, r record.Range, settings Settings, boundary Boundary) *Reader {
+	return &Reader{
+		storage: config, file: r.File, settings: settings, boundary: boundary, next: r.Start, end: r.End,
+		splittable: settings.Splittable(r.File) && boundary.IsLocal(),
+	}
+}
+
+// spare holds blocks between files, of which a job may read a great many.
+var spare = sync.Pool{New: func() any { return &Block{} }}
+
+// Each calls use with blocks until none is left. Any number of goroutines may call
+// it at once; each block goes to one of them. One alone gets them in order.
+func (r *Reader) Each(ctx context.Context, use func(*Block) error) error {
+	block := spare.Get().(*Block)
+	defer spare.Put(block)
+	for p := r.take(); p != nil; p = r.take() {
+		for {
+			got, err := p.nextBlock(ctx, block)
+			if err != nil {
+				return err
+			}
+			if !got {
+				break
+			}
+			r.checkEncoding(p, block.Text)
+			if err := use(block); err != nil {
+				return err
+			}
+		}
+		r.release(p)
+	}
+	return nil
+}
+
+// Close releases the file, and returns what was read but for the number of records.
+func (r *Reader) Close() record.Stats {
+	for _, p := range r.active {
+		p.close()
+	}
+	return record.Stats{Bytes: r.bytesRead, InvalidText: r.invalid.Load()}
+}
+
+func (r *Reader) checkEncoding(p *piece, text []byte) {
+	if r.settings.Raw || r.invalid.Load() {
+		return
+	}
+	// A decoder marks what it cannot read with the replacement character.
+	if p.decoded && bytes.Contains(text, []byte("\ufffd")) || !p.decoded && !utf8.Valid(text) {
+		r.invalid.Store(true)
+	}
+}
+
+// take returns a new piece or, when none is left, one to help with.
+func (r *Reader) take() *piece {
+	r.taking.Lock()
+	defer r.taking.Unlock()
+	if r.begun && r.next == r.end {
+		if len(r.active) == 0 {
+			return nil
+		}
+		r.active = append(r.active[1:], r.active[0])
+		return r.active[0]
+	}
+	p := &piece{Reader: r, Start: r.next, End: r.end}
+	if r.splittable {
+		size := int64(remotePieceSize)
+		if r.file.Path.IsLocal() {
+			size = localPieceSize
+		}
+		p.End = min(p.End, p.Start+cmp.Or(r.settings.PieceSize, size))
+	}
+	r.begun, r.next, r.active = true, p.End, append(r.active, p)
+	return p
+}
+
+func (r *Reader) release(p *piece) {
+	r.taking.Lock()
+	defer r.taking.Unlock()
+	if i := slices.Index(r.active, p); i >= 0 {
+		r.active = slices.Delete(r.active, i, i+1)
+		r.bytesRead += p.stored.Count
+	}
+}
+
+// isDecodedWhole reports whether the file has the mark of UTF-16. It must then be
+// decoded from its start, and so belongs to its first piece.
+func (r *Reader) isDecodedWhole(ctx context.Context) (bool, error) {
+	r.isUTF16.once.Do(func() {
+		start := r.file
+		start.Size = min(start.Size, 2)
+		source, err := start.Open(ctx, r.storage, 0)
+		if err != nil {
+			r.isUTF16.err = err
+			return
+		}
+		defer source.Close()
+		head, err := io.ReadAll(source)
+		r.isUTF16.is, r.isUTF16.err = r.settings.needsDecoding(head), err
+	})
+	return r.isUTF16.is, r.isUTF16.err
+}

@@ -1,0 +1,126 @@
+package partfile
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/internal/commit"
+	"github.com/beamtally/beamtally/internal/runner/meter"
+	"github.com/beamtally/beamtally/internal/runner/wire"
+	"github.com/beamtally/beamtally/internal/text/stdout"
+	"github.com/beamtally/beamtally/io/result"
+	"github.com/beamtally/beamtally/io/storage"
+	"github.com/beamtally/beamtally/transforms/tally"
+)
+
+func init() {
+	wire.RegisterElement(encodeAttempt, decodeAttempt)
+	register.DoFn3x2[context.Context, int, tally.Runs, attempt, error](&partFn{})
+}
+
+// An attempt is a part that has been written whole, under a name of its own.
+type attempt struct {
+	Part    commit.Part
+	Summary summary
+	// Description is begun by part 0.
+	Description *result.Description
+}
+
+// A summary is what the launcher learns of a result.
+type summary struct {
+	Totals     tally.Totals
+	ReaderLeft bool
+}
+
+func encodeAttempt(a attempt) ([]byte, error)    { return wire.Pack(a), nil }
+func decodeAttempt(data []byte) (attempt, error) { return wire.Packed[attempt](data).Unpack() }
+
+// partFn merges the runs of a part into its file.
+type partFn struct {
+	Target wire.Packed[target]
+	// Repeat writes each key as often as it was counted, and no counts.
+	Repeat bool
+	target target
+}
+
+func (fn *partFn) Setup() (err error) {
+	fn.target, err = unpackTarget(fn.Target)
+	return err
+}
+
+func (fn *partFn) ProcessElement(ctx context.Context, part int, runs tally.Runs) (attempt, error) {
+	params, hold := fn.target.Params, fn.target.Hold
+	layout := params.layout(runs.Schema())
+	layout.Counts = layout.Counts && !fn.Repeat
+	var done attempt
+	done.Part.Name = result.PartName(params.Prefix, part, params.Compress.Suffix())
+	done.Part.Staged = hold.Staged().Join(fmt.Sprintf("%05d-%s", part, rand.Text()))
+	if part == 0 {
+		done.Description = &result.Description{Job: runs.Schema().Name, Options: runs.Schema().Options, Layout: layout}
+	}
+	progress := meter.Of(ctx)
+	progress.PartsBegun.Add(1)
+	progress.ToMerge.Add(runs.Size())
+	err := runs.Reserve(ctx, func(ctx context.Context) error {
+		fill := func(w io.Writer) (err error) {
+			counted := &countingWriter{Writer: w}
+			done.Summary.Totals, err = fn.merge(ctx, runs, layout, counted)
+			done.Part.Size = counted.size
+			return err
+		}
+		if hold.Dir == "" {
+			return done.print(progress, fill)
+		}
+		return hold.Files().Write(ctx, done.Part.Staged, storage.WriteOptions{SizeHint: runs.Size()}, fill)
+	})
+	return done, fault.Mark(fn.target.abandonIfTakenOver(ctx, err))
+}
+
+func (a *attempt) print(progress *meter.Meter, fill func(io.Writer) error) error {
+	if progress.BeforePrinting != nil {
+		progress.BeforePrinting()
+	}
+	out := stdout.Open()
+	err := cmp.Or(fill(out), out.Close())
+	a.Summary.ReaderLeft = errors.Is(err, stdout.ErrReaderLeft)
+	return stdout.UnlessReaderLeft(err)
+}
+
+func (fn *partFn) merge(ctx context.Context, runs tally.Runs, layout result.Layout, w io.Writer) (tally.Totals, error) {
+	packed, err := fn.target.Params.Compress.NewWriter(w)
+	if err != nil {
+		return tally.Totals{}, err
+	}
+	write := func(chunk []byte) error {
+		_, err := packed.Write(chunk)
+		return err
+	}
+	if header := layout.Header(); header != "" {
+		if err := write([]byte(header)); err != nil {
+			return tally.Totals{}, err
+		}
+	}
+	totals, err := runs.Render(ctx, tally.Rendering{Append: result.NewEncoder(layout).Append, Repeat: fn.Repeat, Write: write})
+	if err != nil {
+		return totals, err // unclosed, so that what was printed does not look whole
+	}
+	return totals, packed.Close()
+}
+
+type countingWriter struct {
+	io.Writer
+	size int64
+}
+
+func (w *countingWriter) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	w.size += int64(n)
+	return n, err
+}

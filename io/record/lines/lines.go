@@ -1,0 +1,78 @@
+// Package lines is the format in which each line is a record.
+//
+// LF, CRLF and CR end lines. Fields are counted from 1, between runs of spaces and tabs
+// or between the query's delimiters.
+package lines
+
+import (
+	"context"
+	"encoding/gob"
+	"sync"
+	"sync/atomic"
+
+	"github.com/beamtally/beamtally/internal/text/blocks"
+	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/io/storage"
+)
+
+func init() { gob.Register(Format{}) }
+
+// Format is a [record.Format].
+type Format struct {
+	// Text says how bytes become text.
+	Text blocks.Settings
+	// Terminator, if set, ends records in place of LF, CRLF and CR.
+	Terminator string
+}
+
+func (f Format) boundary(unit record.Unit) blocks.Boundary {
+	switch {
+	case f.Terminator != "":
+		return blocks.Delimiter(f.Terminator)
+	case unit == record.Words:
+		return blocks.WordEnds
+	}
+	return blocks.LineEnds
+}
+
+// Splittable is true for plain UTF-8.
+func (f Format) Splittable(file record.File) bool {
+	return f.Text.Splittable(file) && f.boundary(record.Whole).IsLocal()
+}
+
+// Open returns the lines that start within r.
+func (f Format) Open(config storage.Config, r record.Range, query record.Query) (record.Source, error) {
+	rules, err := compile(query)
+	text := blocks.NewReader(config, r, f.Text, f.boundary(query.Unit))
+	return &source{text: text, rules: rules, terminator: []byte(f.Terminator), position: r.File.Position}, err
+}
+
+type source struct {
+	text       *blocks.Reader
+	rules      rules
+	terminator []byte
+	position   uint64
+	lines      atomic.Int64
+}
+
+// parsers are large, and a job may read a great many files.
+var parsers = sync.Pool{New: func() any { return &parser{} }}
+
+func (s *source) Each(ctx context.Context, use func(*record.Batch) error) error {
+	p := parsers.Get().(*parser)
+	defer parsers.Put(p)
+	p.rules = s.rules
+	return s.text.Each(ctx, func(block *blocks.Block) error {
+		p.batch.Text, p.batch.Position = block.Text, s.position+uint64(block.Offset)
+		lines, err := p.parse(s.terminator, use)
+		block.Text, p.batch.Text = p.batch.Text, nil
+		s.lines.Add(int64(lines))
+		return err
+	})
+}
+
+func (s *source) Close() record.Stats {
+	stats := s.text.Close()
+	stats.Records = s.lines.Load()
+	return stats
+}

@@ -1,0 +1,135 @@
+package lines
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+
+	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/internal/text/blocks"
+	"github.com/beamtally/beamtally/internal/text/field"
+	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/io/record/scan"
+)
+
+// rules are a query made ready for lines.
+type rules struct {
+	unit      record.Unit
+	selectors []field.Selector
+}
+
+// Validate reports what keeps a query from being put to lines.
+func Validate(query record.Query) error {
+	_, err := compile(query)
+	return err
+}
+
+func compile(query record.Query) (rules, error) {
+	r := rules{unit: query.Unit}
+	for _, name := range query.Fields {
+		number, err := strconv.Atoi(name)
+		if err != nil || number < 1 {
+			return r, fault.Params("the fields of a line are counted from 1, so none is called %q", name)
+		}
+		selector, err := field.New(number, query.Delimiter)
+		if err != nil {
+			return r, err
+		}
+		r.selectors = append(r.selectors, selector)
+	}
+	return r, nil
+}
+
+// A parser turns the text in its batch into records, for one goroutine.
+type parser struct {
+	rules
+	batch    record.Batch
+	scanner  scan.Scanner
+	records  []scan.Span
+	unquoted []byte
+}
+
+// parse returns how many lines end in the text.
+func (p *parser) parse(terminator []byte, use func(*record.Batch) error) (lines int, err error) {
+	text := p.batch.Text
+	switch {
+	case len(terminator) > 0:
+		p.cutAt(terminator)
+		return len(p.records), p.deliverGiven(p.records, use)
+	case p.unit == record.Words:
+		return p.scanner.CountLineEnds(text), p.deliverWords(use)
+	}
+	for found := range p.scanner.Lines(text) {
+		lines += len(found)
+		if err := p.deliverLines(found, use); err != nil {
+			return lines, err
+		}
+	}
+	return lines, nil
+}
+
+// cutAt finds the records, and blanks out their terminators so that words end there.
+func (p *parser) cutAt(terminator []byte) {
+	text := p.batch.Text
+	p.records = p.records[:0]
+	for start := 0; start < len(text); {
+		before, after, _ := bytes.Cut(text[start:], terminator)
+		end := start + len(before)
+		p.records = append(p.records, scan.Span{Start: uint32(start), End: uint32(end)})
+		for start = end; start < len(text)-len(after); start++ {
+			text[start] = ' '
+		}
+	}
+}
+
+// deliverGiven is for lines that are known already, and have blanks between them.
+func (p *parser) deliverGiven(lines []scan.Span, use func(*record.Batch) error) error {
+	if p.unit == record.Words {
+		return p.deliverWords(use)
+	}
+	return p.deliverLines(lines, use)
+}
+
+func (p *parser) deliverWords(use func(*record.Batch) error) error {
+	p.batch.Fields = p.batch.Fields[:0]
+	for p.batch.Records = range p.scanner.Words(p.batch.Text) {
+		if err := use(&p.batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *parser) deliverLines(lines []scan.Span, use func(*record.Batch) error) error {
+	b := &p.batch
+	b.Records, b.Fields = lines, slices.Grow(b.Fields[:0], len(p.selectors))[:len(p.selectors)]
+	size := len(b.Text)
+	for i, selector := range p.selectors {
+		b.Fields[i], b.BetweenBlanks = b.Fields[i][:0], !selector.Delimited()
+		for _, line := range lines {
+			b.Fields[i] = append(b.Fields[i], p.find(selector, line))
+		}
+	}
+	err := use(b)
+	b.Text = b.Text[:size]
+	return err
+}
+
+// find returns a field's value. One that had quotes is put after the batch's text.
+func (p *parser) find(selector field.Selector, line scan.Span) scan.Span {
+	text := line.In(p.batch.Text)
+	start, end, ok := selector.Find(text)
+	if !ok {
+		return record.Missing
+	}
+	switch value := selector.Value(text[start:end], &p.unquoted); len(value) {
+	case 0:
+		return record.Empty
+	case end - start:
+		return scan.Span{Start: line.Start + uint32(start), End: line.Start + uint32(end)}
+	default:
+		at := len(p.batch.Text)
+		p.batch.Text = slices.Grow(append(p.batch.Text, value...), blocks.Slack)
+		return scan.Span{Start: uint32(at), End: uint32(at + len(value))}
+	}
+}

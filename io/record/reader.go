@@ -1,0 +1,107 @@
+package record
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/beamtally/beamtally/io/storage"
+)
+
+// A Reader shares the records of a split among goroutines. Each takes a range of its
+// own while there are any, and then helps with another's.
+type Reader struct {
+	split Split
+	query Query
+
+	mu      sync.Mutex
+	unread  []Range
+	active  []*openRange
+	stats   Stats
+	invalid File
+}
+
+type openRange struct {
+	Source
+	file  File
+	users int
+}
+
+// NewReader returns a reader of what query asks for.
+func NewReader(split Split, query Query) *Reader {
+	return &Reader{split: split, query: query, unread: split.Ranges}
+}
+
+// Each is that of a [Source], for the whole split. Errors in reading name their file.
+func (r *Reader) Each(ctx context.Context, use func(*Batch) error) error {
+	var useErr error
+	noteErr := func(batch *Batch) error {
+		useErr = use(batch)
+		return useErr
+	}
+	for {
+		open, err := r.take()
+		if open == nil {
+			return err
+		}
+		err = open.Each(ctx, noteErr)
+		r.release(open)
+		if err != nil {
+			return cmp.Or(useErr, storage.Name(open.file.Path, err))
+		}
+	}
+}
+
+func (r *Reader) take() (*openRange, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.unread) > 0 {
+		next := r.unread[0]
+		source, err := r.split.Format.Open(r.split.Storage, next, r.query)
+		if err != nil {
+			return nil, storage.Name(next.File.Path, err)
+		}
+		open := &openRange{source, next.File, 1}
+		r.unread, r.active = r.unread[1:], append(r.active, open)
+		return open, nil
+	}
+	if len(r.active) == 0 {
+		return nil, nil
+	}
+	open := slices.MinFunc(r.active, func(a, b *openRange) int { return a.users - b.users })
+	open.users++
+	return open, nil
+}
+
+func (r *Reader) release(open *openRange) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.active = slices.DeleteFunc(r.active, func(other *openRange) bool { return other == open })
+	open.users--
+	if open.users > 0 {
+		return
+	}
+	stats := open.Close()
+	r.stats.Bytes += stats.Bytes
+	r.stats.Records += stats.Records
+	if stats.InvalidText && (!r.stats.InvalidText || open.file.Position < r.invalid.Position) {
+		r.stats.InvalidText, r.invalid = true, open.file
+	}
+}
+
+// Stats returns what has been read, once all calls of Each have returned. If some text
+// was invalid, it also returns the first file with such text.
+func (r *Reader) Stats() (Stats, File) { return r.stats, r.invalid }
+
+// EachRecord calls use with each whole record of a split, in order.
+func EachRecord(ctx context.Context, split Split, use func(text []byte) error) error {
+	return NewReader(split, Query{}).Each(ctx, func(batch *Batch) error {
+		for _, span := range batch.Records {
+			if err := use(span.In(batch.Text)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

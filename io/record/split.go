@@ -1,0 +1,101 @@
+package record
+
+import (
+	"context"
+	"io"
+	"math"
+
+	"github.com/beamtally/beamtally/io/codec"
+	"github.com/beamtally/beamtally/io/storage"
+)
+
+// A Format reads one kind of file. It travels to workers, so its type must be registered
+// with encoding/gob. Its errors need not name the file.
+type Format interface {
+	// Splittable reports whether a range of file can be read without all that is before it.
+	Splittable(file File) bool
+	// Open returns the records that start within a range. It does no work yet.
+	Open(config storage.Config, r Range, query Query) (Source, error)
+}
+
+// A Source is the records of one range.
+type Source interface {
+	// Each calls use with batches until none is left. Any number of goroutines may call it
+	// at once, and each batch goes to one of them. One alone gets them in order.
+	Each(ctx context.Context, use func(*Batch) error) error
+	// Close is called once, when no goroutine uses the source any more.
+	Close() Stats
+}
+
+// Stats is what has been read.
+type Stats struct {
+	// Bytes is as they are stored. Records counts whole ones, whatever the query's unit.
+	Bytes, Records int64
+	// InvalidText is set if some text was not valid in its encoding.
+	InvalidText bool
+}
+
+// A Split is one element's worth of input.
+type Split struct {
+	Ranges []Range
+	Format Format
+	// Siblings is the number of splits of the input.
+	Siblings int
+	Storage  storage.Config
+}
+
+// A Range is part or all of a file, in stored bytes.
+type Range struct {
+	File       File
+	Start, End int64
+}
+
+// A File is what a job keeps of a listed file. There may be millions.
+type File struct {
+	Path    storage.Path
+	Kind    storage.Kind
+	Size    int64
+	Version string
+	// Position is that of the file's first byte. Those of its records lie below
+	// Position + Room.
+	Position, Room uint64
+}
+
+// NewFile returns the file that a listing describes, as the only one of an input.
+func NewFile(info storage.Info) File {
+	return File{Path: info.Path, Kind: info.Kind, Size: info.Size, Version: info.Version, Room: math.MaxInt64}
+}
+
+// Codec returns how the file is compressed.
+func (f File) Codec() codec.Codec {
+	if c := codec.ForFile(string(f.Path)); c != codec.None || f.Kind != storage.GzipEncoded {
+		return c
+	}
+	return codec.Gzip
+}
+
+// Open reads the stored bytes from offset on, up to the size that was listed.
+func (f File) Open(ctx context.Context, config storage.Config, offset int64) (io.ReadCloser, error) {
+	files, err := config.FileSystem(f.Path)
+	if err != nil {
+		return nil, err
+	}
+	info := storage.Info{Path: f.Path, Kind: f.Kind, Size: f.Size, Version: f.Version}
+	return files.Open(ctx, info, offset, info.Length()-offset)
+}
+
+// Size returns about how much text s holds.
+func (s Split) Size() (size int64) {
+	const compression, unknown = 8, 1 << 40
+	for _, r := range s.Ranges {
+		switch {
+		case r.File.Kind == storage.Pipe:
+			return unknown
+		case r.File.Codec() != codec.None:
+			size += r.File.Size * compression
+		default:
+			size += r.End - r.Start
+		}
+	}
+	return size
+}

@@ -1,0 +1,51 @@
+package textfile
+
+import (
+	"context"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+	"github.com/dustin/go-humanize"
+
+	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/io/record"
+)
+
+func init() {
+	register.DoFn3x1[context.Context, Split, func(string), error](&linesFn{})
+	register.Emitter1[string]()
+}
+
+// Lines turns a PCollection<Split> into a PCollection<string> of its lines.
+func Lines(s beam.Scope, splits beam.PCollection) beam.PCollection {
+	return beam.ParDo(s.Scope("textfile.Lines"), &linesFn{}, splits)
+}
+
+type linesFn struct{}
+
+func (*linesFn) ProcessElement(ctx context.Context, split Split, emit func(string)) error {
+	return fault.Mark(record.EachRecord(ctx, split, func(line []byte) error {
+		emit(string(line))
+		return nil
+	}))
+}
+
+// ReadLines returns the lines of an input of at most limit bytes, outside any
+// pipeline.
+func (in *Input) ReadLines(ctx context.Context, limit int) (all []string, err error) {
+	size := 0
+	for _, split := range in.splits(0) {
+		err := record.EachRecord(ctx, split, func(line []byte) error {
+			size += len(line) + 1
+			if size > limit {
+				return fault.Limit("the text is above the limit of %s", humanize.IBytes(uint64(limit)))
+			}
+			all = append(all, string(line))
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}

@@ -1,0 +1,132 @@
+package textfile
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"sort"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/internal/runner/wire"
+	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/io/storage"
+)
+
+func init() {
+	wire.RegisterElement(encodeSplit, decodeSplit)
+	register.DoFn2x1[[]byte, func(Split), error](&splitsFn{})
+	register.Emitter1[Split]()
+}
+
+// Split is an element that names some ranges of files. Pass it on as it is.
+type Split = record.Split
+
+func encodeSplit(split Split) ([]byte, error) { return wire.TryPack(split) }
+func decodeSplit(data []byte) (Split, error)  { return wire.Packed[Split](data).Unpack() }
+
+// IsSplits reports whether col is a PCollection<Split>.
+func IsSplits(col beam.PCollection) bool { return col.Type().Type() == reflect.TypeFor[Split]() }
+
+// Splits returns the input as a PCollection<Split>, spread over the workers. In the order
+// of positions, its records come after those of earlier calls in the pipeline.
+func Splits(s beam.Scope, input *Input) beam.PCollection {
+	s = s.Scope("textfile.Splits")
+	start := beam.Impulse(s)
+	number, err := numberOf(start)
+	if err != nil {
+		start = wire.Refuse(s, err)
+	}
+	return beam.Reshuffle(s, beam.ParDo(s, &splitsFn{Splits: wire.Pack(input.splits(number))}, start))
+}
+
+// A position is the number of its input above, and a place within that input below.
+const placeBits = 50
+
+// numberOf returns the number by which Beam knows a collection. It is all that tells
+// the inputs of a pipeline apart, and grows as the pipeline is built.
+func numberOf(col beam.PCollection) (number uint64, err error) {
+	const limit = 1 << (64 - placeBits)
+	if _, err := fmt.Sscanf(col.String(), "{%d:", &number); err != nil {
+		return 0, fmt.Errorf("the collection %v has no number: %w", col, err)
+	}
+	if number >= limit {
+		return 0, fault.Limit("textfile.Splits must be called before a pipeline has %d collections", limit)
+	}
+	return number, nil
+}
+
+type splitsFn struct{ Splits wire.Packed[[]Split] }
+
+func (fn *splitsFn) ProcessElement(_ []byte, emit func(Split)) error {
+	splits, err := fn.Splits.Unpack()
+	for _, split := range splits {
+		emit(split)
+	}
+	return fault.Mark(err)
+}
+
+// place shares out the positions among the files. How much text a file unpacks to is not
+// known, so each gets room in proportion to its size.
+func (in *Input) place() {
+	weight := func(file record.File) uint64 {
+		const least, pipe = 1 << 16, 1 << 40
+		if file.Kind == storage.Pipe {
+			return pipe
+		}
+		return uint64(file.Size) + least
+	}
+	total := uint64(1)
+	for _, file := range in.files {
+		total += weight(file)
+	}
+	var position uint64
+	for i, file := range in.files {
+		room := uint64(float64(weight(file)) / float64(total) * (1<<placeBits - 1<<32))
+		in.files[i].Position, in.files[i].Room = position, room
+		position += room
+	}
+}
+
+// Locate returns the file that holds one of the input's positions, and the offset there.
+func (in *Input) Locate(position uint64) (storage.Path, int64) {
+	place := position % (1 << placeBits)
+	after := sort.Search(len(in.files), func(i int) bool { return in.files[i].Position > place })
+	if after == 0 {
+		return "", 0
+	}
+	return in.files[after-1].Path, int64(place - in.files[after-1].Position)
+}
+
+// splits packs small files together and cuts large ones. There is always one.
+func (in *Input) splits(number uint64) []Split {
+	const (
+		minSize, maxSize, wantedSplits, maxSplits = 64 << 20, 4 << 30, 256, 20000
+		// openCost is what opening a file is worth in bytes read.
+		openCost = 64 << 10
+	)
+	size := cmp.Or(in.params.SplitSize, min(max(in.Size()/wantedSplits, minSize), maxSize))
+	size = max(size, in.Size()/maxSplits, 1)
+	splits, room := []Split{{}}, size
+	for _, file := range in.files {
+		file.Position += number << placeBits
+		for start, done := int64(0), false; !done; {
+			if room <= 0 {
+				splits, room = append(splits, Split{}), size
+			}
+			end := file.Size
+			if in.format.Splittable(file) {
+				end = start + min(room, file.Size-start)
+			}
+			last := &splits[len(splits)-1]
+			last.Ranges = append(last.Ranges, record.Range{File: file, Start: start, End: end})
+			room, start, done = room-(end-start)-openCost, end, end == file.Size
+		}
+	}
+	for i := range splits {
+		splits[i].Format, splits[i].Siblings, splits[i].Storage = in.format, len(splits), in.params.Storage
+	}
+	return splits
+}

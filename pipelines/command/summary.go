@@ -1,0 +1,87 @@
+package command
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/beamtally/beamtally/internal/command/terminal"
+	"github.com/beamtally/beamtally/internal/text/blocks"
+	"github.com/beamtally/beamtally/io/storage"
+	"github.com/beamtally/beamtally/io/textfile"
+	"github.com/beamtally/beamtally/pipelines"
+	"github.com/beamtally/beamtally/transforms/tally"
+)
+
+// warn speaks even under --quiet, because it concerns the result.
+func (i *invocation) warn(message string) { terminal.Say(i.Name, "warning: "+message) }
+
+func (i *invocation) inform(message string) {
+	if !i.quiet {
+		terminal.Say(i.Name, message)
+	}
+}
+
+func (i *invocation) warnOfInput(input *textfile.Input) {
+	warn := func(paths []storage.Path, what, then string) {
+		if len(paths) > 1 {
+			what += fmt.Sprintf(" (and so are %s)", plural(int64(len(paths)-1), "other"))
+		}
+		if len(paths) > 0 {
+			i.warn(fmt.Sprintf("%s is %s, and %s", paths[0], what, then))
+		}
+	}
+	warn(input.Repeated, "reached by more than one argument", "counts twice or more, as in Hadoop")
+	warn(input.Open, "still open for writing", "is read as far as it has been flushed")
+}
+
+func (i *invocation) summarize(job *pipelines.Job) error {
+	totals := job.Totals
+	encoding, _ := blocks.ParseEncoding(i.Files.Input.Encoding) // which has been validated
+	if file := totals.InvalidText.Example; file != "" && encoding == "" {
+		i.warn(fmt.Sprintf("%s has text that is not valid Unicode\nInvalid UTF-8 is kept byte for byte. If the file is in another encoding, name that with --encoding.", file))
+	} else if file != "" {
+		i.warn(fmt.Sprintf("%s has bytes that are not %s, which became U+FFFD\nCheck --encoding.", file, i.Files.Input.Encoding))
+	}
+	read := plural(totals.Lines, "line")
+	for _, phrase := range slices.Sorted(maps.Keys(totals.Notes)) {
+		note := totals.Notes[phrase]
+		read += fmt.Sprintf(" (%s %s)", humanize.Comma(note.Count), phrase)
+		i.warn(fmt.Sprintf("%s %s, %s", plural(note.Count, "line"), phrase, describeExample(job.Input, note)))
+	}
+	keys := plural(totals.Distinct, cmp.Or(i.Keys, "key"))
+	if totals.Written != totals.Distinct {
+		keys += fmt.Sprintf(" (%s written)", humanize.Comma(totals.Written))
+	}
+	i.inform(strings.Join([]string{
+		plural(int64(job.Input.Len()), "file"), humanize.Bytes(uint64(totals.Bytes)), read, keys,
+		fmt.Sprintf("%.2f s", time.Since(i.start).Seconds()),
+	}, ", "))
+	if !i.counters {
+		return nil
+	}
+	_, err := fmt.Fprintf(os.Stderr, "Counters: 4\n\tMap-Reduce Framework\n\t\tMap input records=%d\n\t\tMap output records=%d\n"+
+		"\t\tReduce input groups=%d\n\t\tReduce output records=%d\n", totals.Lines, totals.Records, totals.Distinct, totals.Written)
+	return err
+}
+
+func describeExample(input *textfile.Input, note tally.Note) string {
+	if note.Example == "" {
+		return "all of them blank"
+	}
+	file, offset := input.Locate(note.Position)
+	return fmt.Sprintf("such as %q at byte %d of %s", note.Example, offset, file)
+}
+
+func plural(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return humanize.Comma(n) + " " + noun
+}

@@ -1,0 +1,145 @@
+package tally
+
+import (
+	"cmp"
+	"encoding/binary"
+	"slices"
+
+	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/internal/engine"
+	"github.com/beamtally/beamtally/internal/text/columns"
+	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/io/record/scan"
+)
+
+// An Emitter takes the keys of one goroutine. It copies what it needs, so the caller may
+// reuse its buffers. An error in it ends the job after the current batch.
+type Emitter struct {
+	// The keys go into table or, if there is none, to element one by one.
+	table   *engine.Table
+	element func(key []byte, count int64, payload []byte)
+
+	keeps  Keeping
+	ranked bool
+	// ordered is set if the records' positions mean something.
+	ordered bool
+	// held has the values that the table has not copied yet, unless the batch has.
+	held  []byte
+	notes []namedNote
+	err   error
+}
+
+type namedNote struct {
+	phrase string
+	Note
+}
+
+func newEmitter(schema Schema, table *engine.Table) *Emitter {
+	return &Emitter{table: table, keeps: schema.Keeps, ranked: schema.Ranked}
+}
+
+// Add adds n to the count of a key.
+func (e *Emitter) Add(key []byte, n int64) {
+	switch {
+	case e.keeps != Nothing || e.ranked:
+		e.misused("Add")
+	case e.table != nil:
+		e.table.Put(key, n)
+	default:
+		e.element(key, n, nil)
+	}
+}
+
+// AddEach adds 1 for each of the keys within text. It is several times as fast as Add,
+// above all with the text of a batch.
+func (e *Emitter) AddEach(text []byte, keys []scan.Span) {
+	if e.table != nil && e.keeps == Nothing && !e.ranked {
+		e.table.Add(text, keys)
+		return
+	}
+	for _, key := range keys {
+		e.Add(key.In(text), 1)
+	}
+}
+
+// Keep adds 1 to the count of a key, and offers r as the record to keep for it. The
+// schema's Keeps says whether rank, which is compared by its bytes, and value are used.
+func (e *Emitter) Keep(r record.Record, key, rank, value []byte) {
+	var position uint64
+	if e.ordered {
+		position = r.Position()
+	}
+	start := len(e.held)
+	switch {
+	case e.keeps == Nothing:
+		e.misused("Keep")
+		return
+	case e.keeps == FirstPosition:
+		value = nil
+	case e.keeps == BestValue: // the engine compares positions first, so the real one comes later
+		e.held = append(binary.BigEndian.AppendUint64(columns.Append(e.held, rank), position), value...)
+		position, value = 0, e.held[start:]
+	case !sharesMemory(value, r.Text()):
+		e.held = append(e.held, value...)
+		value = e.held[start:]
+	}
+	if e.table != nil {
+		e.table.PutFirst(key, 1, position, value)
+	} else {
+		e.element(key, 1, append(binary.BigEndian.AppendUint64(nil, position), value...))
+	}
+}
+
+// sharesMemory reports whether two slices are cut from one array.
+func sharesMemory(a, b []byte) bool {
+	return cap(a) > 0 && cap(b) > 0 && &a[:cap(a)][cap(a)-1] == &b[:cap(b)][cap(b)-1]
+}
+
+// Rank adds a row to a result whose order is by rank, then by tie, and then by text.
+// Rows that agree in all three become one.
+func (e *Emitter) Rank(rank uint64, tie, text []byte, count int64) {
+	if !e.ranked {
+		e.misused("Rank")
+		return
+	}
+	e.held = engine.AppendBytes(columns.Append(binary.BigEndian.AppendUint64(e.held[:0], rank), tie), text)
+	e.table.PutNew(e.held, count)
+}
+
+// Note counts r under a phrase, such as "without a date". The totals get the count and the
+// first such record, and a command's summary and a result's description show them.
+func (e *Emitter) Note(phrase string, r record.Record) {
+	at := slices.IndexFunc(e.notes, func(n namedNote) bool { return n.phrase == phrase })
+	if at < 0 {
+		at, e.notes = len(e.notes), append(e.notes, namedNote{phrase: phrase})
+	}
+	e.notes[at].see(r.Position(), r.Text())
+}
+
+func (e *Emitter) misused(method string) {
+	if e.err == nil {
+		e.err = fault.Params("tally.Emitter.%s does not agree with the Keeps and Ranked of the job's schema", method)
+	}
+}
+
+// endBatch lets go of the batch's memory.
+func (e *Emitter) endBatch() error {
+	if e.table == nil {
+		e.held = e.held[:0]
+		return e.err
+	}
+	if e.keeps >= FirstValue {
+		e.table.Settle()
+		e.held = e.held[:0]
+	}
+	return cmp.Or(e.err, e.table.Err())
+}
+
+// takeNotes returns the notes since the last call.
+func (e *Emitter) takeNotes() (totals Totals) {
+	for _, note := range e.notes {
+		totals.addNote(note.phrase, note.Note)
+	}
+	e.notes = e.notes[:0]
+	return totals
+}

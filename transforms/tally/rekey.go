@@ -1,0 +1,154 @@
+package tally
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/internal/engine"
+	"github.com/beamtally/beamtally/internal/runner/wire"
+)
+
+func init() { register.DoFn4x1[context.Context, int, Runs, func(int, Runs), error](&rekeyFn{}) }
+
+// A Pass files the rows of summed runs under new keys: to order them by something else, or
+// to settle what only the whole input can tell. Its type must have been given to [Register].
+type Pass interface {
+	// Plan says what becomes of runs with the given schema.
+	Plan(from Schema) Plan
+	// NewRekeyer is called once for each goroutine, with the totals that the part holds.
+	// Those of the whole input are in part 0.
+	NewRekeyer(from Schema, totals Totals) (Rekeyer, error)
+}
+
+// A Rekeyer gets ranges of a part's rows, in ascending order. It may also be a [Flusher].
+type Rekeyer interface {
+	Rekey(*Rows, *Emitter) error
+}
+
+// A Plan says what a [Pass] makes.
+type Plan struct {
+	// Schema is that of the new keys, which keep nothing. If they are Ranked, the totals
+	// stay those of the old keys.
+	Schema Schema
+	// Into says which parts the new keys go to.
+	Into Placement
+	// Parts is for [ByKey], with the default of [Params].
+	Parts int
+	// Serial gives all rows of a part to one rekeyer.
+	Serial bool
+}
+
+// A Placement says which part a new key goes to.
+type Placement uint8
+
+// The placements. After the last two, the runs must be summed again.
+const (
+	// SamePart is that of the old key.
+	SamePart Placement = iota
+	// FirstPart is part 0.
+	FirstPart
+	// ByKey is the one that the partitioner gives the new key.
+	ByKey
+)
+
+// Rekey runs a second pass over summed runs, within the same budget of memory. It takes and
+// returns a PCollection<KV<int, Runs>>.
+func Rekey(s beam.Scope, summed beam.PCollection, pass Pass) beam.PCollection {
+	s = s.Scope("tally.Rekey")
+	packed, err := wire.TryPack(passInTransit{pass})
+	if err != nil {
+		return Refuse(s, explainPacking(err))
+	}
+	return beam.ParDo(s, &rekeyFn{Pass: packed, ID: rand.Text()}, needRuns(s, "tally.Rekey", summed))
+}
+
+type passInTransit struct{ Pass Pass }
+
+type rekeyFn struct {
+	Pass wire.Packed[passInTransit]
+	ID   string
+	pass Pass
+}
+
+func (fn *rekeyFn) Setup() error {
+	sent, err := fn.Pass.Unpack()
+	fn.pass = sent.Pass
+	return fault.Mark(err)
+}
+
+func (fn *rekeyFn) ProcessElement(ctx context.Context, part int, runs Runs, emit func(int, Runs)) error {
+	plan := fn.pass.Plan(runs.Schema())
+	like := fn.emptyResult(runs, plan)
+	var byPart [][]engine.Run
+	var totals Totals
+	err := runs.whilePermitted(ctx, func(ctx context.Context) (err error) {
+		byPart, totals, err = fn.recount(ctx, runs.content, plan, like.Parts())
+		return err
+	})
+	if err != nil {
+		return fault.Mark(err)
+	}
+	if plan.Into != SamePart {
+		part = 0
+	}
+	like.emitAll(byPart, totals, func(offset int, runs Runs) { emit(part+offset, runs) })
+	return nil
+}
+
+func (fn *rekeyFn) emptyResult(from Runs, plan Plan) Runs {
+	c := from.Emptied().content
+	c.Schema, c.Summed, c.Ranking = plan.Schema, plan.Into == SamePart, ""
+	// Such keys are not where the partitioner would put them.
+	if plan.Schema.Ranked || plan.Into != ByKey {
+		c.Ranking = fn.ID
+	}
+	if config := &c.Sorted.Config; plan.Into == ByKey {
+		config.Parts = Params{Parts: plan.Parts, Scratch: config.Scratch}.config(plan.Schema).Parts
+		config.Group = plan.Schema.Group
+	}
+	return Runs{c}
+}
+
+func (fn *rekeyFn) recount(ctx context.Context, from content, plan Plan, parts int) ([][]engine.Run, Totals, error) {
+	if !from.Summed {
+		return nil, Totals{}, errNotSummed
+	}
+	if plan.Schema.Keeps != Nothing {
+		return nil, Totals{}, fault.Params("a tally.Pass has no records to keep, so tally.Schema.Keeps must not be set")
+	}
+	if plan.Into != ByKey {
+		parts = 1
+	}
+	var flushes []func() error
+	byPart, merged, err := from.Sorted.Recount(ctx, engine.Recount{
+		Parts: parts, Group: plan.Schema.Group, Serial: plan.Serial, MinCount: from.Schema.MinCount,
+		NewVisitor: func(into *engine.Table) func(*engine.Records) error {
+			emit := newEmitter(plan.Schema, into)
+			rekeyer, err := fn.pass.NewRekeyer(from.Schema, from.Totals)
+			flushes = append(flushes, func() error {
+				if flusher, ok := rekeyer.(Flusher); ok && err == nil {
+					err = flusher.Flush(emit)
+				}
+				return cmp.Or(err, emit.err)
+			})
+			return func(records *engine.Records) error {
+				if err != nil {
+					return err
+				}
+				return protect(func() error { return rekeyer.Rekey(from.Schema.rows(records), emit) })
+			}
+		},
+		Finish: func() (err error) {
+			for _, flush := range flushes {
+				err = cmp.Or(err, flush())
+			}
+			return err
+		},
+	})
+	return byPart, from.totalsWith(merged), err
+}

@@ -1,0 +1,70 @@
+package tally
+
+import "bytes"
+
+// Totals are the figures of a job. They travel with its runs, and so are the same on every
+// runner, also after retries. Beam's metrics would count failed attempts too.
+//
+// In windows, only Records, Distinct and Written are counted.
+type Totals struct {
+	// Bytes is the size of the input as it is stored.
+	Bytes int64
+	// Lines counts the input's lines or other records.
+	Lines int64
+	// Records is the sum of all counts: of words, lines or dates.
+	Records int64
+	// Distinct counts the keys, and Written the rows that are in the result.
+	Distinct, Written int64
+
+	// Notes holds what was given to [Emitter.Note], by its phrase.
+	Notes map[string]Note
+	// InvalidText has the name of the first file that is not valid in its encoding.
+	InvalidText Note
+}
+
+// Add adds other to t.
+func (t *Totals) Add(other Totals) {
+	t.Bytes += other.Bytes
+	t.Lines += other.Lines
+	t.Records += other.Records
+	t.Distinct += other.Distinct
+	t.Written += other.Written
+	t.InvalidText.add(other.InvalidText)
+	for phrase, note := range other.Notes {
+		t.addNote(phrase, note)
+	}
+}
+
+func (t *Totals) addNote(phrase string, note Note) {
+	if t.Notes == nil {
+		t.Notes = map[string]Note{}
+	}
+	note.add(t.Notes[phrase])
+	t.Notes[phrase] = note
+}
+
+// A Note counts some records.
+type Note struct {
+	Count int64
+	// Example is the start of the first one that is not blank, and Position is where that
+	// is. Both are the same however the work was shared out.
+	Example  string
+	Position uint64
+}
+
+func (n *Note) see(position uint64, text []byte) {
+	const aboutALine = 200
+	n.Count++
+	if n.wouldTake(position) && len(bytes.TrimSpace(text)) > 0 {
+		n.Example, n.Position = string(text[:min(len(text), aboutALine)]), position
+	}
+}
+
+func (n *Note) wouldTake(position uint64) bool { return n.Example == "" || position < n.Position }
+
+func (n *Note) add(other Note) {
+	n.Count += other.Count
+	if other.Example != "" && n.wouldTake(other.Position) {
+		n.Example, n.Position = other.Example, other.Position
+	}
+}
