@@ -7,6 +7,7 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
+    - depguard
     - errorlint
     - gocritic
     - intrange
@@ -18,6 +19,66 @@ linters:
     - unparam
     - usestdlibvars
     - wastedassign
+  settings:
+    depguard:
+      # The layers of docs/design.md.
+      rules:
+        without-beam:
+          files: ["**/io/storage/**", "**/io/codec/**", "**/fault/**", "**/io/record/**", "**/io/result/**", "**/internal/text/**", "**/internal/hadoop/**", "**/internal/engine/**", "**/internal/commit/**", "**/internal/command/**", "!$test"]
+          deny:
+            - {pkg: github.com/apache/beam, desc: this layer needs no Beam}
+            - {pkg: github.com/beamtally/beamtally/io/textfile, desc: this layer needs no Beam}
+            - {pkg: github.com/beamtally/beamtally/io/partfile, desc: this layer needs no Beam}
+            - {pkg: github.com/beamtally/beamtally/transforms, desc: this layer needs no Beam}
+            - {pkg: github.com/beamtally/beamtally/internal/runner/wire, desc: this layer needs no Beam}
+        storage:
+          files: ["**/io/storage/**", "**/io/codec/**", "**/fault/**", "!$test"]
+          deny:
+            - {pkg: github.com/beamtally/beamtally/io/record, desc: it is in a higher layer}
+            - {pkg: github.com/beamtally/beamtally/internal/engine, desc: it is in a higher layer}
+            - {pkg: github.com/beamtally/beamtally/internal/commit, desc: it is in a higher layer}
+            - {pkg: github.com/beamtally/beamtally/io/result, desc: it is in a higher layer}
+        records:
+          files: ["**/io/record/**", "**/internal/text/**", "!$test"]
+          deny:
+            - {pkg: github.com/beamtally/beamtally/internal/engine, desc: it is in a higher layer}
+            - {pkg: github.com/beamtally/beamtally/internal/commit, desc: it is in a higher layer}
+            - {pkg: github.com/beamtally/beamtally/io/result, desc: it is in a higher layer}
+        engine:
+          files: ["**/internal/engine/**", "!$test"]
+          deny:
+            - {pkg: github.com/beamtally/beamtally/internal/commit, desc: it is in a higher layer}
+            - {pkg: github.com/beamtally/beamtally/io/result, desc: it is in a higher layer}
+            - {pkg: github.com/beamtally/beamtally/internal/text/datetext, desc: it is in a higher layer}
+        textfile:
+          files: ["**/io/textfile/**", "!$test"]
+          deny:
+            - {pkg: github.com/beamtally/beamtally/transforms, desc: it is in a higher layer}
+            - {pkg: github.com/beamtally/beamtally/io/partfile, desc: it is in a higher layer}
+        tally:
+          files: ["**/transforms/tally/**", "!$test"]
+          deny:
+            - {pkg: github.com/beamtally/beamtally/transforms/words, desc: it is in a higher layer}
+            - {pkg: github.com/beamtally/beamtally/transforms/dedup, desc: it is in a higher layer}
+            - {pkg: github.com/beamtally/beamtally/transforms/dates, desc: it is in a higher layer}
+            - {pkg: github.com/beamtally/beamtally/io/partfile, desc: it is in a higher layer}
+        partfile:
+          files: ["**/io/partfile/**", "!$test"]
+          deny:
+            - {pkg: github.com/beamtally/beamtally/transforms/words, desc: it is in a higher layer}
+            - {pkg: github.com/beamtally/beamtally/transforms/dedup, desc: it is in a higher layer}
+            - {pkg: github.com/beamtally/beamtally/transforms/dates, desc: it is in a higher layer}
+        jobs:
+          files: ["**/transforms/words/**", "**/transforms/dedup/**", "**/transforms/dates/**", "**/examples/**", "!$test"]
+          deny:
+            - {pkg: github.com/beamtally/beamtally/internal/engine, desc: a job uses only tally's public interface}
+            - {pkg: github.com/beamtally/beamtally/internal/commit, desc: a job uses only tally's public interface}
+        library:
+          files: ["**/io/**", "**/transforms/**", "**/fault/**", "!$test"]
+          deny:
+            - {pkg: github.com/beamtally/beamtally/pipelines, desc: the library knows no command line}
+            - {pkg: github.com/beamtally/beamtally/internal/command, desc: the library knows no command line}
+            - {pkg: github.com/beamtally/beamtally/internal/dev, desc: the library knows no command line}
   exclusions:
     rules:
       # A deferred Close is of something that was only read, or is a second try.

@@ -18,7 +18,10 @@ const (
 // Mark returns the error of a DoFn in a form that [Cause] can find again. It returns
 // nil for nil.
 func Mark(err error) error {
-	if _, already := errors.AsType[marked](err); already || err == nil {
+	if err == nil {
+		return nil
+	}
+	if _, already := errors.AsType[marked](err); already {
 		return err
 	}
 	return marked{err}

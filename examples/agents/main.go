@@ -18,10 +18,11 @@ func (agents) Schema() tally.Schema { return tally.Schema{Name: "agents", Column
 
 func (agents) NewMapper() (tally.Mapper, error) { return tally.EachRecord(countAgent), nil }
 
-// The agent follows the referrer, and is the last quoted field of a line.
+// The agent is the last quoted field of a line.
 func countAgent(r record.Record, emit *tally.Emitter) error {
-	if _, agent, ok := bytes.Cut(r.Text(), []byte(`" "`)); ok {
-		emit.Add(bytes.TrimSuffix(agent, []byte(`"`)), 1)
+	line, closed := bytes.CutSuffix(r.Text(), []byte(`"`))
+	if open := bytes.LastIndexByte(line, '"'); closed && open >= 0 {
+		emit.Add(line[open+1:], 1)
 	} else {
 		emit.Note("without an agent", r)
 	}

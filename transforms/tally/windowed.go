@@ -2,6 +2,7 @@ package tally
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 
@@ -24,7 +25,7 @@ import (
 // An entry is a key's count as eight bytes, and then its payload, if it has one.
 
 func init() {
-	register.DoFn2x1[string, func([]byte, int64), error](&countLineFn{})
+	register.DoFn2x1[string, func(string, int64), error](&countLineFn{})
 	register.DoFn3x1[context.Context, beam.T, func([]byte, []byte), error](&entriesFn{})
 	register.Function2x1(addCounts)
 	register.Function2x1(addEntries)
@@ -32,7 +33,6 @@ func init() {
 	register.Function2x2(toOneGroup)
 	register.DoFn3x0[[]byte, []byte, func(string, int64)](&finishFn{})
 	register.DoFn4x1[context.Context, int, func(*[]byte) bool, func(int, Runs), error](&gatherFn{})
-	register.Emitter2[[]byte, int64]()
 	register.Emitter2[[]byte, []byte]()
 	register.Iter1[[]byte]()
 }
@@ -73,26 +73,36 @@ func (m *elementMapper) mapLine(line string) (err error) {
 }
 
 func (m *elementMapper) finish(err error) error {
-	if err == nil {
+	if err == nil && m.worker.flusher != nil {
 		_, err = m.worker.flush()
 	}
-	return fault.Mark(err)
+	if err = cmp.Or(err, m.worker.rewritten.err); err != nil {
+		return fault.Mark(err)
+	}
+	return nil
 }
 
 // countLineFn is entriesFn for the usual case, in which a plain count is faster.
 type countLineFn struct {
 	Plan   wire.Packed[plan]
 	mapper *elementMapper
-	emit   func([]byte, int64)
+	line   string
+	emit   func(string, int64)
 }
 
 func (fn *countLineFn) Setup() (err error) {
-	fn.mapper, err = newElementMapper(fn.Plan, false, func(key []byte, count int64, _ []byte) { fn.emit(bytes.Clone(key), count) })
+	fn.mapper, err = newElementMapper(fn.Plan, false, func(key []byte, count int64, _ []byte) {
+		if string(key) == fn.line { // which saves a copy
+			fn.emit(fn.line, count)
+		} else {
+			fn.emit(string(key), count)
+		}
+	})
 	return err
 }
 
-func (fn *countLineFn) ProcessElement(line string, emit func([]byte, int64)) error {
-	fn.emit = emit
+func (fn *countLineFn) ProcessElement(line string, emit func(string, int64)) error {
+	fn.line, fn.emit = line, emit
 	return fn.mapper.mapLine(line)
 }
 
@@ -128,7 +138,7 @@ func cutEntry(entry []byte) (count int64, payload []byte) {
 
 func addCounts(a, b int64) int64 { return a + b }
 
-func toEntry(key []byte, count int64) ([]byte, []byte) { return key, newEntry(count, nil) }
+func toEntry(key string, count int64) ([]byte, []byte) { return []byte(key), newEntry(count, nil) }
 
 func addEntries(a, b []byte) []byte {
 	countA, payloadA := cutEntry(a)

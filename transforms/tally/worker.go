@@ -11,7 +11,9 @@ import (
 // A worker is one goroutine's mapper, with the way out for its keys.
 type worker struct {
 	mapper Mapper
-	emit   *Emitter
+	// flusher is mapper, if that is one.
+	flusher Flusher
+	emit    *Emitter
 	// rewritten is where the keys of a [Rewriter] go in the end. Otherwise it is emit.
 	rewritten *Emitter
 }
@@ -43,6 +45,7 @@ func prepareWorker(job Job, ordered bool) (*worker, Rewriter, error) {
 	mapper, err := job.NewMapper()
 	w := &worker{mapper: mapper, emit: newEmitter(job.Schema(), nil)}
 	w.emit.ordered, w.rewritten = ordered, w.emit
+	w.flusher, _ = mapper.(Flusher)
 	rewriter, rewrites := mapper.(Rewriter)
 	if rewrites {
 		w.rewritten = newEmitter(Schema{}, nil)
@@ -62,8 +65,8 @@ func (w *worker) mapBatch(batch *record.Batch) error {
 
 // flush hands over all keys so far, and returns the notes.
 func (w *worker) flush() (Totals, error) {
-	if flusher, ok := w.mapper.(Flusher); ok {
-		if err := flusher.Flush(w.emit); err != nil {
+	if w.flusher != nil {
+		if err := w.flusher.Flush(w.emit); err != nil {
 			return Totals{}, err
 		}
 	}

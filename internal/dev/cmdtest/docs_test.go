@@ -64,3 +64,10 @@ func TestConsoleExamples(t *testing.T) {
 		}
 	}
 }
+
+func TestLibraryPageOpensWithTheExampleProgram(t *testing.T) {
+	_, page, _ := strings.Cut(readPage(t, "docs/library.md"), "```go\n")
+	if !strings.HasPrefix(page, readPage(t, "examples/agents/main.go")+"```") {
+		t.Error("docs/library.md differs from examples/agents/main.go")
+	}
+}
