@@ -81,6 +81,9 @@ linters:
             - {pkg: github.com/beamtally/beamtally/internal/dev, desc: the library knows no command line}
   exclusions:
     rules:
+      # The methods of a back end are documented once, in package driver.
+      - linters: [revive]
+        text: 'exported method (Cluster|Disk)\.'
       # A deferred Close is of something that was only read, or is a second try.
       - linters: [errcheck]
         source: 'defer .*\.(Close|RemoveAll)\('

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/engine"
 	"github.com/beamtally/beamtally/io/partfile"
 	"github.com/beamtally/beamtally/io/storage"
@@ -22,6 +23,9 @@ type Files struct {
 	Output partfile.Params
 	// AlsoRead holds other files that the job was made from, which it must not replace.
 	AlsoRead []storage.Path
+	// Add names earlier results of a word or date count, whose counts are added to the new ones. One
+	// may be the output too.
+	Add []string
 }
 
 // ErrRejects marks an error that concerns the folder for lines without a date.
@@ -46,12 +50,12 @@ func (p *Pipeline) WordCount(ctx context.Context, files Files, params words.Para
 		return nil, err
 	}
 	files.Output.KeyName = cmp.Or(files.Output.KeyName, "word")
-	input, job, err := p.open(ctx, files, params.Tally)
+	input, job, earlier, err := p.openCount(ctx, files, params.Schema(), params.Tally)
 	if err != nil {
 		return nil, err
 	}
 	params.Tally = job.Tally
-	job.Write(words.CountRuns(job.scope, input.Splits, params))
+	job.Write(words.CountRuns(job.scope, input.Splits, params, earlier...))
 	return job, nil
 }
 
@@ -77,12 +81,12 @@ func (p *Pipeline) DateCount(ctx context.Context, files Files, params dates.Para
 		return nil, err
 	}
 	files.Output.KeyName = cmp.Or(files.Output.KeyName, "date")
-	input, job, err := p.open(ctx, files, params.Tally)
+	input, job, earlier, err := p.openCount(ctx, files, params.Schema(), params.Tally)
 	if err != nil {
 		return nil, err
 	}
 	params.Tally, params.KeepRejects = job.Tally, rejectsDir != ""
-	counts, rejects := dates.CountRuns(job.scope, input.Splits, params)
+	counts, rejects := dates.CountRuns(job.scope, input.Splits, params, earlier...)
 	job.Write(counts)
 	if !params.KeepRejects {
 		return job, nil
@@ -99,6 +103,9 @@ func (p *Pipeline) DateCount(ctx context.Context, files Files, params dates.Para
 
 // open lists a job's input and claims its output.
 func (p *Pipeline) open(ctx context.Context, files Files, means tally.Params) (*Input, *Job, error) {
+	if len(files.Add) > 0 {
+		return nil, nil, fault.Params("pipelines.Files.Add is for counts of words and dates")
+	}
 	memory := cmp.Or(means.Memory, engine.DefaultMemory())
 	files.Input.MaxFiles = cmp.Or(files.Input.MaxFiles, int(min(max(memory*3/4/fileMemory, 1000), 5_000_000)))
 	// Listing can take long, so what is plainly wrong with the output is told first.

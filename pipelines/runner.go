@@ -16,7 +16,7 @@ import (
 	"github.com/beamtally/beamtally/internal/runner/localprism"
 )
 
-//nolint:staticcheck // deprecated, but it alone needs no servers
+// the default, since it needs no servers
 
 // Runner says where a pipeline runs. Other than for direct and prism, its package must be
 // imported. It is set up by Beam's own flags.

@@ -23,17 +23,20 @@ const examples = `Count words.
 func main() {
 	var params words.Params
 	var stopWords string
+	var earlier []string
 	os.Exit(command.Command{
 		Name: "wordcount", Examples: examples, Keys: "distinct word",
 		Sample: "Spark Hadoop\nBig Data\nSpark Hadoop\nBig Cloud\n",
 		Flags: func(flags *options.Set) {
-			options.Text(flags, &params.Tokenizer, "tokenizer", "NAME: hadoop splits at blanks, unicode drops punctuation (hadoop)")
+			flags.List(&params.Fields, "field", "F: count only in this field, by name or number; may be repeated")
+			options.Text(flags, &params.Tokenizer, "tokenizer", "NAME: hadoop (at blanks), unicode, chinese, japanese or none")
 			flags.Switch(&params.IgnoreCase, "ignore-case", "count Word and word as one")
 			options.Text(flags, &stopWords, "stop-words", "FILE: leave out the words in this local file")
 			options.Count(flags, &params.MinCount, "min-count", "N: leave out words that occur fewer than N times")
 			options.Count(flags, &params.Top, "top", "N: keep the N most frequent words, highest first")
+			command.AddFlag(flags, &earlier)
 		},
-		Validate: func() error { return params.Validate() },
+		Validate: func() error { return params.Validate() }, //nolint:gocritic // a method value would copy params before the flags are read
 		FlagOf: map[string]string{
 			"words.Params.MinCount": "--min-count", "words.Params.Top": "--top",
 		},
@@ -43,6 +46,7 @@ func main() {
 					return nil, fmt.Errorf("--stop-words: %w", err)
 				}
 			}
+			settings.Files.Add = earlier
 			params.Tally, params.ReplaceInvalid = settings.Tally, settings.HadoopCompat
 			return p.WordCount(ctx, settings.Files, params)
 		},
@@ -51,7 +55,7 @@ func main() {
 
 func readStopWords(ctx context.Context, file string) (lines []string, paths []storage.Path, err error) {
 	const limit = 4 << 20 // every worker goroutine holds them
-	input, err := textfile.List(ctx, textfile.Params{Paths: []string{file}, MaxLine: limit})
+	input, err := textfile.List(ctx, textfile.Params{Paths: []string{file}, Format: textfile.AsLines, MaxLine: limit})
 	if err != nil {
 		return nil, nil, err
 	}

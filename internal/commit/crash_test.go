@@ -82,7 +82,7 @@ func TestPublishCanBeRepeatedFromAnyStep(t *testing.T) {
 		steps := 0
 		for killed := true; killed; steps++ {
 			after := w.fork(fmt.Sprint("repeated after ", steps))
-			client, h, r := after.prepare("A")
+			client, h, r := after.prepare()
 			left := steps
 			client.Step = func() error {
 				left--
@@ -107,7 +107,7 @@ func TestPublishCanBeRepeatedFromAnyStep(t *testing.T) {
 
 func TestSuccessIsRefusedBesideOtherParts(t *testing.T) {
 	eachWorld(t, func(w world, earlier string) {
-		_, h, r := w.prepare("A")
+		_, h, r := w.prepare()
 		testenv.Must(w, h.files.Remove(w.Context(), r.Parts[1].Staged))
 		if err := h.Publish(w.Context(), r); err == nil || w.marked() != "" {
 			w.Fatalf("a part is missing, but the commit gave %v", err)
@@ -122,7 +122,7 @@ func TestSuccessIsNotPutBackBesideAChangedResult(t *testing.T) {
 		if earlier == "" {
 			return
 		}
-		_, h, r := w.prepare("A")
+		_, h, r := w.prepare()
 		testenv.Must(w, h.Publish(w.Context(), r))
 		testenv.Must(w, h.files.Remove(w.Context(), h.old().Join("part-r-00001")))
 		testenv.Must(w, h.files.Remove(w.Context(), out.Join("part-r-00001")))

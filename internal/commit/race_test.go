@@ -135,7 +135,7 @@ func (w world) twoJobs(earlier string, a, b job) race {
 		switch {
 		case marked == "" && (earlier != "" || a.confirmed || b.confirmed), w.parts() != marked:
 			w.Fatalf("%sthey left %q; %v; %v", w.story, w.Files(out), a.err, b.err)
-		case mustWin && !(marked == a.name && a.confirmed || marked == b.name && b.confirmed):
+		case mustWin && (marked != a.name || !a.confirmed) && (marked != b.name || !b.confirmed):
 			w.Fatalf("%sneither has won; %v; %v", w.story, a.err, b.err)
 		case marked == earlier && (a.confirmed || b.confirmed):
 			w.Fatalf("%sa commit was undone", w.story)
@@ -161,7 +161,7 @@ func TestAnyOrderOfTwoLiveJobs(t *testing.T) {
 // A launcher that is interrupted undoes its job while a worker may still commit.
 func TestAnyOrderOfUndoAndALiveWorker(t *testing.T) {
 	eachWorld(t, func(w world, earlier string) {
-		_, h, staged := w.prepare("A")
+		_, h, staged := w.prepare()
 		as := func(act func(*Hold) error) func(*memfs.Client, storage.Config) {
 			return func(_ *memfs.Client, config storage.Config) {
 				h := h

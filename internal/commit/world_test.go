@@ -214,8 +214,9 @@ func (w world) recover(wanted ...string) {
 	}
 }
 
-// prepare runs a job up to its commit.
-func (w world) prepare(name string) (*memfs.Client, Hold, Result) {
+// prepare runs job A up to its commit.
+func (w world) prepare() (*memfs.Client, Hold, Result) {
+	const name = "A"
 	client, config := w.Connect(name)
 	newID = idsOf(name)
 	h, err := Locate(config, out, "")

@@ -57,21 +57,23 @@ func (fn *partFn) Setup() (err error) {
 
 func (fn *partFn) ProcessElement(ctx context.Context, part int, runs tally.Runs) (attempt, error) {
 	params, hold := fn.target.Params, fn.target.Hold
-	layout := params.layout(runs.Schema())
-	layout.Counts = layout.Counts && !fn.Repeat
+	rows, err := params.rowsOf(runs, fn.Repeat)
+	if err != nil {
+		return attempt{}, fault.Mark(err)
+	}
 	var done attempt
-	done.Part.Name = result.PartName(params.Prefix, part, params.Compress.Suffix())
+	done.Part.Name = result.PartName(params.Prefix, part, rows.suffix)
 	done.Part.Staged = hold.Staged().Join(fmt.Sprintf("%05d-%s", part, rand.Text()))
 	if part == 0 {
-		done.Description = &result.Description{Job: runs.Schema().Name, Options: runs.Schema().Options, Layout: layout}
+		done.Description = &result.Description{Job: runs.Schema().Name, Options: runs.Schema().Options, Layout: rows.layout}
 	}
 	progress := meter.Of(ctx)
 	progress.PartsBegun.Add(1)
 	progress.ToMerge.Add(runs.Size())
-	err := runs.Reserve(ctx, func(ctx context.Context) error {
+	err = runs.Reserve(ctx, func(ctx context.Context) error {
 		fill := func(w io.Writer) (err error) {
 			counted := &countingWriter{Writer: w}
-			done.Summary.Totals, err = fn.merge(ctx, runs, layout, counted)
+			done.Summary.Totals, err = rows.write(ctx, runs, counted)
 			done.Part.Size = counted.size
 			return err
 		}
@@ -91,27 +93,6 @@ func (a *attempt) print(progress *meter.Meter, fill func(io.Writer) error) error
 	err := cmp.Or(fill(out), out.Close())
 	a.Summary.ReaderLeft = errors.Is(err, stdout.ErrReaderLeft)
 	return stdout.UnlessReaderLeft(err)
-}
-
-func (fn *partFn) merge(ctx context.Context, runs tally.Runs, layout result.Layout, w io.Writer) (tally.Totals, error) {
-	packed, err := fn.target.Params.Compress.NewWriter(w)
-	if err != nil {
-		return tally.Totals{}, err
-	}
-	write := func(chunk []byte) error {
-		_, err := packed.Write(chunk)
-		return err
-	}
-	if header := layout.Header(); header != "" {
-		if err := write([]byte(header)); err != nil {
-			return tally.Totals{}, err
-		}
-	}
-	totals, err := runs.Render(ctx, tally.Rendering{Append: result.NewEncoder(layout).Append, Repeat: fn.Repeat, Write: write})
-	if err != nil {
-		return totals, err // unclosed, so that what was printed does not look whole
-	}
-	return totals, packed.Close()
 }
 
 type countingWriter struct {

@@ -54,7 +54,7 @@ type Params struct {
 	// OmitSuccess leaves out _SUCCESS.
 	OmitSuccess bool
 
-	// Format is [TSV] by default.
+	// Format is [TSV] by default. Records that a job keeps are by default in their own format.
 	Format Format
 	// Separator stands between key and count in TSV. The default is TAB.
 	Separator string
@@ -94,7 +94,7 @@ func (p Params) Validate() error {
 }
 
 func (p Params) withDefaults() Params {
-	p.Prefix, p.Format = cmp.Or(p.Prefix, "part-r"), cmp.Or(p.Format, TSV)
+	p.Prefix = cmp.Or(p.Prefix, "part-r")
 	p.Separator = cmp.Or(p.Separator, "\t")
 	if p.Parts == 0 || p.Dir == Stdout {
 		p.Parts = 1
@@ -104,15 +104,15 @@ func (p Params) withDefaults() Params {
 
 // layout returns how the rows of runs with a schema are written.
 func (p Params) layout(schema tally.Schema) result.Layout {
-	layout := result.Layout{Format: p.Format, Columns: schema.Columns, Counts: !p.KeysOnly}
+	layout := result.Layout{Format: cmp.Or(p.Format, TSV), Columns: schema.Columns, Counts: !p.KeysOnly}
 	if schema.Keeps >= tally.FirstValue {
 		layout.Columns = nil
 	}
 	if len(layout.Columns) == 0 || len(layout.Columns) == 1 && p.KeyName != "" {
 		layout.Columns = []string{cmp.Or(p.KeyName, "key")}
 	}
-	if p.Format == TSV {
-		layout.Separator, layout.TrailingSeparator, layout.Escaped = p.Separator, p.TrailingSeparator, len(layout.Columns) > 1
+	if layout.Format == TSV {
+		layout.Separator, layout.TrailingSeparator, layout.Escaped = p.Separator, p.TrailingSeparator, len(layout.Columns) > 1 || schema.AnyText
 	}
 	return layout
 }

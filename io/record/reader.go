@@ -14,6 +14,9 @@ import (
 type Reader struct {
 	split Split
 	query Query
+	// conditions are those of the split, unless err says why not.
+	conditions []Condition
+	err        error
 
 	mu      sync.Mutex
 	unread  []Range
@@ -25,32 +28,40 @@ type Reader struct {
 type openRange struct {
 	Source
 	file  File
+	start int64
 	users int
 }
 
 // NewReader returns a reader of what query asks for.
 func NewReader(split Split, query Query) *Reader {
-	return &Reader{split: split, query: query, unread: split.Ranges}
+	r := &Reader{split: split, query: query, unread: split.Ranges}
+	for _, text := range split.Where {
+		condition, err := ParseCondition(text)
+		r.conditions, r.err = append(r.conditions, condition), cmp.Or(r.err, err)
+	}
+	return r
 }
 
 // Each is that of a [Source], for the whole split. Errors in reading name their file.
 func (r *Reader) Each(ctx context.Context, use func(*Batch) error) error {
 	var useErr error
-	noteErr := func(batch *Batch) error {
-		useErr = use(batch)
-		return useErr
-	}
-	for {
+	for r.err == nil {
 		open, err := r.take()
 		if open == nil {
 			return err
 		}
-		err = open.Each(ctx, noteErr)
-		r.release(open)
+		answerer := NewAnswerer(r.query, r.conditions, open.file.Path)
+		err = open.Each(ctx, func(batch *Batch) error {
+			batch.File = open.file.Position + 1 // 0 is for strings
+			useErr = answerer.Answer(batch, use)
+			return useErr
+		})
+		r.release(open, answerer.filtered)
 		if err != nil {
 			return cmp.Or(useErr, storage.Name(open.file.Path, err))
 		}
 	}
+	return r.err
 }
 
 func (r *Reader) take() (*openRange, error) {
@@ -58,11 +69,12 @@ func (r *Reader) take() (*openRange, error) {
 	defer r.mu.Unlock()
 	if len(r.unread) > 0 {
 		next := r.unread[0]
-		source, err := r.split.Format.Open(r.split.Storage, next, r.query)
+		request := NewAnswerer(r.query, r.conditions, next.File.Path).Request()
+		source, err := r.split.Formats[next.File.Format].Open(r.split.Storage, next, request)
 		if err != nil {
 			return nil, storage.Name(next.File.Path, err)
 		}
-		open := &openRange{source, next.File, 1}
+		open := &openRange{source, next.File, next.Start, 1}
 		r.unread, r.active = r.unread[1:], append(r.active, open)
 		return open, nil
 	}
@@ -74,15 +86,20 @@ func (r *Reader) take() (*openRange, error) {
 	return open, nil
 }
 
-func (r *Reader) release(open *openRange) {
+func (r *Reader) release(open *openRange, filtered int64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.active = slices.DeleteFunc(r.active, func(other *openRange) bool { return other == open })
+	r.stats.Filtered += filtered
 	open.users--
 	if open.users > 0 {
 		return
 	}
 	stats := open.Close()
+	if stats.Records > 0 || len(stats.Table.Columns) > 0 {
+		stats.Table.File, stats.Table.Position = open.file.Path, open.file.Position+uint64(open.start)
+		r.stats.Table.Add(stats.Table)
+	}
 	r.stats.Bytes += stats.Bytes
 	r.stats.Records += stats.Records
 	if stats.InvalidText && (!r.stats.InvalidText || open.file.Position < r.invalid.Position) {

@@ -4,6 +4,8 @@
 package record
 
 import (
+	"slices"
+
 	"github.com/beamtally/beamtally/io/record/scan"
 )
 
@@ -17,14 +19,26 @@ const (
 	// Words are what lies between spaces, TABs, line ends and form feeds. They come
 	// much faster than a job could cut them out, and a line may then have any length.
 	Words
+	// Values are those of a record's fields, each as a record of its own. Empty ones are
+	// left out.
+	Values
 )
 
 // A Query says what a job reads.
 type Query struct {
 	// Unit is [Whole] by default.
 	Unit Unit
-	// Fields are those that the job will ask for, as numbers from 1.
+	// Fields are those that the job will ask for: names, paths such as actor.id, or numbers
+	// from 1. For Words and Values, they are where those come from; the default is all values.
 	Fields []string
+	// FieldsOnly says that the job looks at no record's whole text, so that other columns
+	// need not be read.
+	FieldsOnly bool
+	// Pick, if set, chooses one more field of a table, by the start of each file. It is the last
+	// of a batch's Fields. Lines and JSON have no columns, and so get no such field.
+	Pick func(columns []string, rows [][]string) (column int, err error)
+	// WantsHead asks for the Head of each file of lines.
+	WantsHead bool
 	// Delimiter is the character between the fields of a line, which may then be quoted
 	// as in CSV. By default they lie between runs of spaces and tabs.
 	Delimiter string
@@ -43,13 +57,47 @@ type Batch struct {
 	// BetweenBlanks is set if the fields are pieces of their lines between blanks, so that
 	// something like a date may go on beyond its field.
 	BetweenBlanks bool
-	// Position plus the start of a record is that record's position.
-	Position uint64
+	// Head is the start of the file's text, if the query wants it. File tells that file from others.
+	Head []byte
+	File uint64
+	// Position plus the start of a record is that record's position, unless there are Positions.
+	Position  uint64
+	Positions []uint64
+
+	// Values and ValueEnds are between a format and this package: all values of each record,
+	// and how many there are up to the end of each.
+	Values    []scan.Span
+	ValueEnds []int
 }
 
-// Missing is the span of a field that a record does not have. It is empty, like
-// [Empty], which stands for a value that is there but has no bytes.
-var Missing, Empty = scan.Span{}, scan.Span{Start: 1, End: 1}
+// Two spans without bytes.
+var (
+	// Missing is that of a field that a record does not have.
+	Missing = scan.Span{}
+	// Empty is that of a value that is there.
+	Empty = scan.Span{Start: 1, End: 1}
+)
+
+// Reset empties the batch of records, which will have so many fields. It keeps the first
+// size bytes of the text.
+func (b *Batch) Reset(size, fields int) {
+	b.Text, b.Records, b.Values, b.ValueEnds = b.Text[:size], b.Records[:0], b.Values[:0], b.ValueEnds[:0]
+	b.Fields = slices.Grow(b.Fields[:0], fields)[:fields]
+	for i := range b.Fields {
+		b.Fields[i] = b.Fields[i][:0]
+	}
+}
+
+// Since returns the span of what has been appended to the text since it had a size.
+func (b *Batch) Since(size int) scan.Span { return SpanOf(size, len(b.Text)) }
+
+// SpanOf returns the span of a value that is there.
+func SpanOf(start, end int) scan.Span {
+	if end == 0 {
+		return Empty
+	}
+	return scan.Span{Start: uint32(start), End: uint32(end)}
+}
 
 // Record returns the record at an index of Records.
 func (b *Batch) Record(index int) Record { return Record{b, index} }
@@ -71,4 +119,9 @@ func (r Record) Field(index int) ([]byte, bool) {
 
 // Position orders the records of files as they stand in the input. No two in a pipeline
 // have the same. The position of a string that came as an element means nothing.
-func (r Record) Position() uint64 { return r.batch.Position + uint64(r.batch.Records[r.index].Start) }
+func (r Record) Position() uint64 {
+	if r.batch.Positions != nil {
+		return r.batch.Positions[r.index]
+	}
+	return r.batch.Position + uint64(r.batch.Records[r.index].Start)
+}

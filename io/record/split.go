@@ -4,6 +4,10 @@ import (
 	"context"
 	"io"
 	"math"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/beamtally/beamtally/io/codec"
 	"github.com/beamtally/beamtally/io/storage"
@@ -15,7 +19,35 @@ type Format interface {
 	// Splittable reports whether a range of file can be read without all that is before it.
 	Splittable(file File) bool
 	// Open returns the records that start within a range. It does no work yet.
-	Open(config storage.Config, r Range, query Query) (Source, error)
+	Open(config storage.Config, r Range, request Request) (Source, error)
+}
+
+// A Request is what a format is asked for. A [Reader] makes the rest of a [Query] out of that.
+type Request struct {
+	// Fields, FieldsOnly, WantsHead, Pick and Delimiter are as in a query.
+	Fields                []string
+	FieldsOnly, WantsHead bool
+	Pick                  func(columns []string, rows [][]string) (column int, err error)
+	Delimiter             string
+	// Values asks for a batch's Values.
+	Values bool
+	// WordsWillDo is set with Values if only their words are needed. A format may then give
+	// batches whose Records are words, and that have no ValueEnds.
+	WordsWillDo bool
+}
+
+// NamesAField reports whether any field is given by its name and not by its number.
+func (r Request) NamesAField() bool {
+	return slices.ContainsFunc(r.Fields, func(field string) bool { return Number(field) == 0 })
+}
+
+// Number returns the number of a field that is given by one, and otherwise 0.
+func Number(field string) int {
+	number, err := strconv.ParseUint(field, 10, 31)
+	if err != nil {
+		return 0
+	}
+	return int(number)
 }
 
 // A Source is the records of one range.
@@ -31,6 +63,10 @@ type Source interface {
 type Stats struct {
 	// Bytes is as they are stored. Records counts whole ones, whatever the query's unit.
 	Bytes, Records int64
+	// Filtered counts those that a [Condition] has left out.
+	Filtered int64
+	// Table says what the records were like.
+	Table Table
 	// InvalidText is set if some text was not valid in its encoding.
 	InvalidText bool
 }
@@ -38,7 +74,10 @@ type Stats struct {
 // A Split is one element's worth of input.
 type Split struct {
 	Ranges []Range
-	Format Format
+	// Formats is what the Format of each file is an index of.
+	Formats []Format
+	// Where holds the conditions that a record must meet.
+	Where []string
 	// Siblings is the number of splits of the input.
 	Siblings int
 	Storage  storage.Config
@@ -54,6 +93,7 @@ type Range struct {
 type File struct {
 	Path    storage.Path
 	Kind    storage.Kind
+	Format  uint16
 	Size    int64
 	Version string
 	// Position is that of the file's first byte. Those of its records lie below
@@ -74,14 +114,28 @@ func (f File) Codec() codec.Codec {
 	return codec.Gzip
 }
 
+// Suffix returns the suffix under the codec's, in lower case.
+func (f File) Suffix() string {
+	name := strings.ToLower(f.Path.Base())
+	return path.Ext(strings.TrimSuffix(name, codec.ForFile(name).Suffix()))
+}
+
 // Open reads the stored bytes from offset on, up to the size that was listed.
 func (f File) Open(ctx context.Context, config storage.Config, offset int64) (io.ReadCloser, error) {
+	return f.OpenPart(ctx, config, offset, f.info().Length()-offset)
+}
+
+// OpenPart reads so many stored bytes from offset on.
+func (f File) OpenPart(ctx context.Context, config storage.Config, offset, length int64) (io.ReadCloser, error) {
 	files, err := config.FileSystem(f.Path)
 	if err != nil {
 		return nil, err
 	}
-	info := storage.Info{Path: f.Path, Kind: f.Kind, Size: f.Size, Version: f.Version}
-	return files.Open(ctx, info, offset, info.Length()-offset)
+	return files.Open(ctx, f.info(), offset, length)
+}
+
+func (f File) info() storage.Info {
+	return storage.Info{Path: f.Path, Kind: f.Kind, Size: f.Size, Version: f.Version}
 }
 
 // Size returns about how much text s holds.
@@ -91,8 +145,8 @@ func (s Split) Size() (size int64) {
 		switch {
 		case r.File.Kind == storage.Pipe:
 			return unknown
-		case r.File.Codec() != codec.None:
-			size += r.File.Size * compression
+		case r.File.Codec() != codec.None, r.File.Suffix() == ".parquet":
+			size += (r.End - r.Start) * compression
 		default:
 			size += r.End - r.Start
 		}

@@ -77,7 +77,8 @@ func (d *Decoder) Finish() error {
 func (d *Decoder) joinCSV(line []byte) []byte {
 	staysOpen := (d.open != nil) != (bytes.Count(line, []byte{'"'})%2 == 1)
 	if d.open != nil {
-		line, d.open = append(d.open, line...), nil
+		d.open = append(d.open, line...)
+		line, d.open = d.open, nil
 	} else if staysOpen {
 		line = bytes.Clone(line)
 	}

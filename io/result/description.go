@@ -123,7 +123,7 @@ func Describe(ctx context.Context, files storage.FileSystem, entries []storage.I
 		return nil, fmt.Errorf("%s has format %d: %w", success.Dir(), d.Version, ErrNewerFormat)
 	}
 	if malformed || d.Version != Version || !d.Layout.isValid() || d.Digest != Digest(entries) {
-		return nil, nil
+		return nil, nil //nolint:nilerr // such a folder reads as one without a description
 	}
 	return &d, nil
 }

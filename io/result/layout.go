@@ -1,5 +1,9 @@
 package result
 
+import (
+	"github.com/beamtally/beamtally/io/record"
+)
+
 // A Format is how a key and its count become a line.
 type Format string
 
@@ -17,9 +21,9 @@ const (
 
 // A Layout says what the rows of a result look like.
 type Layout struct {
-	Format Format `json:"format"`
+	Format Format `json:"format,omitempty"`
 	// Columns names the columns of the key.
-	Columns []string `json:"columns"`
+	Columns []string `json:"columns,omitempty"`
 	// Counts is set if each row ends with a count.
 	Counts bool `json:"counts"`
 	// Separator stands between the columns in TSV.
@@ -28,6 +32,22 @@ type Layout struct {
 	TrailingSeparator bool `json:"trailing_separator,omitempty"`
 	// Escaped is set if TSV has \t, \n, \r and \\ in place of those bytes.
 	Escaped bool `json:"escaped,omitempty"`
+	// Records is set if the rows are an input's records, with columns of their own. Format is
+	// then empty, and Columns too.
+	Records *record.Dialect `json:"records,omitempty"`
+}
+
+// Dialect returns how a later job reads the parts. It is zero if they are just lines.
+func (l Layout) Dialect() record.Dialect {
+	switch {
+	case l.Records != nil:
+		return *l.Records
+	case l.Format == CSV:
+		return record.Dialect{Format: "csv", Delimiter: ",", Quoting: "csv", Header: true}
+	case l.Format == JSON:
+		return record.Dialect{Format: "jsonl"}
+	}
+	return record.Dialect{}
 }
 
 // countColumn is what CSV and JSON call the count.
@@ -49,5 +69,5 @@ func (l Layout) Header() string {
 }
 
 func (l Layout) isValid() bool {
-	return len(l.Columns) > 0 && (l.Format == CSV || l.Format == JSON || l.Format == TSV && l.Separator != "")
+	return l.Records != nil || len(l.Columns) > 0 && (l.Format == CSV || l.Format == JSON || l.Format == TSV && l.Separator != "")
 }

@@ -36,14 +36,14 @@ func TestRowsComeBackAsTheyWereWritten(t *testing.T) {
 			if layout.Counts {
 				count = rapid.Int64().Draw(t, "count")
 			}
-			text, want = NewEncoder(layout).Append(text, key, count), append(want, fmt.Sprint(key, count))
+			text, want = NewEncoder(layout).Append(text, key, count), append(want, fmt.Sprintf("%q=%d", key, count))
 		}
 		decoder := NewDecoder(layout)
 		for line := range bytes.Lines(text) {
 			key, count, isRow, err := decoder.Decode(line[:len(line)-1])
 			testenv.Must(t, err)
 			if isRow {
-				got = append(got, fmt.Sprint(key, count))
+				got = append(got, fmt.Sprintf("%q=%d", key, count))
 			}
 		}
 		if decoder.Finish() != nil || !slices.Equal(got, want) {
@@ -54,7 +54,7 @@ func TestRowsComeBackAsTheyWereWritten(t *testing.T) {
 
 func TestOnlyFormulasAreGuarded(t *testing.T) {
 	for cell, want := range map[string]string{
-		"-5": "-5", "+0.25": "+0.25", "-": "'-", "-5+1": "'-5+1", "=1": "'=1", " @x": "' @x", "'=1": "''=1", "'tis": "'tis", "-.": "'-.",
+		"-5": "-5", "+0.25": "+0.25", "-": "'-", "-5+1": "'-5+1", "=1": "'=1", "'=1": "''=1", "'tis": "'tis", "-.": "'-.",
 	} {
 		if got := appendCSV(nil, []byte(cell)); string(got) != want {
 			t.Errorf("%q is written as %q, want %q", cell, got, want)

@@ -58,12 +58,15 @@ func Open(ctx context.Context, config storage.Config, name string) (*Stored, err
 func (s *Stored) ReadPart(ctx context.Context, part storage.Info, separator string, use func(key []byte, count int64)) (layout Layout, err error) {
 	var decoder *Decoder
 	format := lines.Format{Text: blocks.Settings{Raw: true, MaxLine: blocks.LargestMaxLine}}
+	if s.Description != nil && s.Description.Layout.Records != nil {
+		return layout, fault.Params("%s holds records, and not keys; read it as the input of a job", part.Path.Dir())
+	}
 	if s.Description != nil {
 		layout = s.Description.Layout
 		decoder, format.Terminator = NewDecoder(layout), "\n" // a key may hold CR
 	}
 	number := 0
-	split := record.Split{Ranges: []record.Range{{File: record.NewFile(part), End: part.Size}}, Format: format, Storage: s.Storage}
+	split := record.Split{Ranges: []record.Range{{File: record.NewFile(part), End: part.Size}}, Formats: []record.Format{format}, Storage: s.Storage}
 	err = record.EachRecord(ctx, split, func(line []byte) error {
 		if decoder == nil {
 			layout = GuessLayout(line, separator)

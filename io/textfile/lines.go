@@ -9,6 +9,7 @@ import (
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/io/record/parquet"
 )
 
 func init() {
@@ -16,7 +17,8 @@ func init() {
 	register.Emitter1[string]()
 }
 
-// Lines turns a PCollection<Split> into a PCollection<string> of its lines.
+// Lines turns a PCollection<Split> into a PCollection<string> of its records, as they are written.
+// A row of Parquet has no text, and is refused.
 func Lines(s beam.Scope, splits beam.PCollection) beam.PCollection {
 	return beam.ParDo(s.Scope("textfile.Lines"), &linesFn{}, splits)
 }
@@ -24,6 +26,11 @@ func Lines(s beam.Scope, splits beam.PCollection) beam.PCollection {
 type linesFn struct{}
 
 func (*linesFn) ProcessElement(ctx context.Context, split Split, emit func(string)) error {
+	for _, r := range split.Ranges {
+		if split.Formats[r.File.Format] == (parquet.Format{}) {
+			return fault.Mark(fault.Params("textfile.Lines cannot give the rows of %s, which is Parquet; ask for its fields in a job", r.File.Path))
+		}
+	}
 	return fault.Mark(record.EachRecord(ctx, split, func(line []byte) error {
 		emit(string(line))
 		return nil

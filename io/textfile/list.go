@@ -10,6 +10,7 @@ import (
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/io/result"
 	"github.com/beamtally/beamtally/io/storage"
 )
 
@@ -17,11 +18,11 @@ const defaultMaxFiles = 1_000_000
 
 // List finds the files that params names. Its error covers every path at fault.
 func List(ctx context.Context, params Params) (*Input, error) {
-	format, err := params.format()
+	text, err := params.text()
 	if err != nil {
 		return nil, err
 	}
-	in := &Input{params: params, format: format}
+	in := &Input{params: params, text: text, Results: map[storage.Path]*result.Description{}}
 	var faults []error
 	for _, path := range params.Paths {
 		if err := in.addPath(ctx, path); err != nil {
@@ -35,7 +36,10 @@ func List(ctx context.Context, params Params) (*Input, error) {
 		return nil, errors.Join(faults...)
 	}
 	in.place()
-	return in, in.findRepeated()
+	if err := in.findRepeated(); err != nil {
+		return nil, err
+	}
+	return in, in.noteSharedFirstLine(ctx)
 }
 
 type missingError struct{ error }
@@ -57,7 +61,7 @@ func (in *Input) addPath(ctx context.Context, path string) error {
 		if match.Kind == storage.Folder {
 			err = in.addFolder(ctx, match, nil)
 		} else {
-			err = in.addFile(ctx, match)
+			err = in.addFile(ctx, match, nil)
 		}
 		if err != nil {
 			return err
@@ -78,11 +82,20 @@ func (in *Input) addFolder(ctx context.Context, folder storage.Info, ancestors [
 	if err != nil {
 		return err
 	}
+	var layout *result.Layout
+	described, err := result.Describe(ctx, files, entries)
+	if err != nil && in.params.Format == "" {
+		return err
+	}
+	if described != nil {
+		in.Results[folder.Path], layout = described, &described.Layout
+	}
 	for _, entry := range entries {
+		var err error
 		switch {
 		case entry.Path.IsHidden():
 		case entry.Kind != storage.Folder || entry.Unsupported != "" && entry.Path == folder.Path.Join(""):
-			err = in.addFile(ctx, entry)
+			err = in.addFile(ctx, entry, layout)
 		case in.params.Recursive:
 			err = in.addFolder(ctx, entry, append(ancestors, folder.Path))
 		case !in.params.IgnoreSubfolders:
@@ -95,7 +108,7 @@ func (in *Input) addFolder(ctx context.Context, folder storage.Info, ancestors [
 	return nil
 }
 
-func (in *Input) addFile(ctx context.Context, file storage.Info) error {
+func (in *Input) addFile(ctx context.Context, file storage.Info, layout *result.Layout) error {
 	if file.Unsupported != "" {
 		return fmt.Errorf("cannot read input %s: %s", file.Path, file.Unsupported)
 	}
@@ -106,7 +119,16 @@ func (in *Input) addFile(ctx context.Context, file storage.Info) error {
 	if file.Open {
 		in.Open = append(in.Open, file.Path)
 	}
-	in.files = append(in.files, record.NewFile(file))
+	if err != nil {
+		return err
+	}
+	added := record.NewFile(file)
+	format, err := in.formatOf(added, layout)
+	if !slices.Contains(in.formats, format) {
+		in.formats = append(in.formats, format)
+	}
+	added.Format = uint16(slices.Index(in.formats, format))
+	in.files = append(in.files, added)
 	return err
 }
 

@@ -117,7 +117,7 @@ func (in *Input) splits(number uint64) []Split {
 				splits, room = append(splits, Split{}), size
 			}
 			end := file.Size
-			if in.format.Splittable(file) {
+			if in.formats[file.Format].Splittable(file) {
 				end = start + min(room, file.Size-start)
 			}
 			last := &splits[len(splits)-1]
@@ -126,7 +126,8 @@ func (in *Input) splits(number uint64) []Split {
 		}
 	}
 	for i := range splits {
-		splits[i].Format, splits[i].Siblings, splits[i].Storage = in.format, len(splits), in.params.Storage
+		splits[i].Formats, splits[i].Where = in.formats, in.params.Where
+		splits[i].Siblings, splits[i].Storage = len(splits), in.params.Storage
 	}
 	return splits
 }

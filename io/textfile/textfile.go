@@ -1,4 +1,4 @@
-// Package textfile reads text files on any storage into a pipeline.
+// Package textfile reads lines, CSV, JSON and Parquet on any storage into a pipeline.
 //
 // Inputs are listed before the pipeline starts, so a mistyped path fails at once
 // on every runner:
@@ -13,12 +13,15 @@
 package textfile
 
 import (
+	"errors"
+
 	"github.com/dustin/go-humanize"
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/text/blocks"
 	"github.com/beamtally/beamtally/io/record"
-	"github.com/beamtally/beamtally/io/record/lines"
+	"github.com/beamtally/beamtally/io/record/csv"
+	"github.com/beamtally/beamtally/io/result"
 	"github.com/beamtally/beamtally/io/storage"
 )
 
@@ -32,14 +35,27 @@ type Params struct {
 	// IgnoreSubfolders skips them instead, unless Recursive is set.
 	IgnoreSubfolders bool
 
+	// Format is that of all files. By default each has that of its suffix, or of the description
+	// of the result that it belongs to. Any other file has lines, unless Delimiter is set or a job
+	// asks for a field by name.
+	Format Format
+	// Delimiter is the character between the cells of a table. By default the rows show it.
+	Delimiter string
+	// Quoting is "csv", "backslash" or "none". The default goes with the delimiter.
+	Quoting csv.Quoting
+	// Header is "yes" or "no". By default the rows show whether the first is one.
+	Header csv.Answer
+	// Where holds conditions that a record must all meet, as for [record.ParseCondition].
+	Where []string
+
 	// Encoding is a name from the WHATWG's list, such as "gbk". The default is UTF-8.
 	Encoding string
 	// Raw takes every file as bytes, as Hadoop does: UTF-16 is not decoded, and
-	// what is not text is not refused.
+	// what is not text is not refused. The default Format is then [AsLines].
 	Raw bool
 	// RecordDelimiter, if set, ends lines in place of LF, CRLF and CR.
 	RecordDelimiter string
-	// MaxLine is the longest line in bytes, or for a word count the longest word.
+	// MaxLine is the longest line or record in bytes, or for a word count the longest word.
 	// The default is 256 MiB, and the most is 1 GiB.
 	MaxLine int64
 
@@ -55,17 +71,16 @@ type Params struct {
 
 // Validate reports what is wrong with p, without looking at any file.
 func (p Params) Validate() error {
-	_, err := p.format()
+	_, err := p.text()
 	return err
 }
 
-func (p Params) format() (record.Format, error) {
+func (p Params) text() (blocks.Settings, error) {
 	if p.MaxLine < 0 || p.MaxLine > blocks.LargestMaxLine {
-		return nil, fault.Params("textfile.Params.MaxLine can be at most %s", humanize.IBytes(blocks.LargestMaxLine))
+		return blocks.Settings{}, fault.Params("textfile.Params.MaxLine can be at most %s", humanize.IBytes(blocks.LargestMaxLine))
 	}
 	encoding, err := blocks.ParseEncoding(p.Encoding)
-	text := blocks.Settings{Encoding: encoding, Raw: p.Raw, MaxLine: int(p.MaxLine)}
-	return lines.Format{Text: text, Terminator: p.RecordDelimiter}, err
+	return blocks.Settings{Encoding: encoding, Raw: p.Raw, MaxLine: int(p.MaxLine)}, errors.Join(err, p.validateFormat())
 }
 
 // Input is the listed files of a job, in order.
@@ -76,10 +91,13 @@ type Input struct {
 	// Open names the files on HDFS that are still being written. They are read as far
 	// as they had been flushed.
 	Open []storage.Path
+	// Results holds the description of each folder that is a result of ours.
+	Results map[storage.Path]*result.Description
 
-	params Params
-	format record.Format
-	files  []record.File
+	params  Params
+	text    blocks.Settings
+	formats []record.Format
+	files   []record.File
 }
 
 // Len returns the number of files.

@@ -36,6 +36,8 @@ type Command struct {
 	Sample string
 	// Keys is what the summary calls a key. The default is "key".
 	Keys string
+	// Removes has the summary say how many records are not in the result.
+	Removes bool
 	// Flags declares the job's own options.
 	Flags func(*options.Set)
 	// Validate checks what they have filled in.

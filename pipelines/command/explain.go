@@ -16,6 +16,8 @@ import (
 var sharedFlags = map[string]string{
 	"textfile.Params.Recursive": "--recursive", "textfile.Params.Encoding": "--encoding", "textfile.Params.MaxLine": "--max-line",
 	"textfile.Params.MaxFiles": "--memory", "partfile.Params.Scratch": "--scratch", "tally.Params.Parts": "--reducers",
+	"textfile.Params.Format": "--input-format", "textfile.Params.Delimiter": "--delimiter", "textfile.Params.Quoting": "--quoting",
+	"textfile.Params.Header": "--header", "textfile.Params.Where": "--where", "partfile.Params.Format": "--format", "pipelines.Files.Add": "--add",
 	pipelines.ErrRejects.Error(): "--rejects",
 }
 

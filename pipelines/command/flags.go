@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -51,9 +52,10 @@ func (i *invocation) declareEveryday(flags *options.Set) {
 	in, out := &i.Files.Input, &i.Files.Output
 	options.Text(flags, &out.Dir, "output", "DIR: write here, or print with -; all paths are then inputs")
 	flags.Switch(&out.Overwrite, "overwrite", "replace an earlier job's output")
+	flags.List(&in.Where, "where", "TEST: only records with F=V, F!=V, F~REGEXP, F!~REGEXP or ~REGEXP")
 	flags.Switch(&in.Recursive, "recursive", "read folders within folders")
 	options.Text(flags, &in.Encoding, "encoding", "NAME: of the input, such as windows-1252 or gbk (utf-8)")
-	options.Text(flags, &out.Format, "format", "NAME: tsv, csv or json (tsv)")
+	options.Text(flags, &out.Format, "format", "NAME: of the output: tsv, csv or json (tsv, or that of records)")
 	options.Count(flags, &out.Parts, "reducers", "N: write N parts, split as Hadoop does (1)")
 	flags.Parsed("runner", "NAME: direct, prism, flink or dataflow (direct)", func(name string) error {
 		return flag.Set("runner", name)
@@ -62,10 +64,14 @@ func (i *invocation) declareEveryday(flags *options.Set) {
 
 func (i *invocation) declareRare(flags *options.Set) {
 	in, out := &i.Files.Input, &i.Files.Output
-	flags.Parsed("input", "PATH: an input; may be repeated", func(path string) error {
-		in.Paths = append(in.Paths, path)
-		return nil
+	flags.List(&in.Paths, "input", "PATH: an input; may be repeated")
+	options.Text(flags, &in.Format, "input-format", "NAME: lines, csv, tsv, jsonl or parquet (by suffix)")
+	flags.Parsed("delimiter", `C: between cells, such as ; or \t or \001 (as the rows show)`, func(value string) (err error) {
+		in.Delimiter, err = parseDelimiter(value)
+		return err
 	})
+	options.Text(flags, &in.Quoting, "quoting", "NAME: csv, backslash or none (by the delimiter)")
+	options.Text(flags, &in.Header, "header", "yes|no: whether the first row is one (as the rows show)")
 	flags.Parsed("compress", "NAME: gz, bz2, deflate, zst, snappy or lz4 (none)", func(name string) (err error) {
 		out.Compress, err = codec.Parse(name)
 		return err
@@ -116,9 +122,8 @@ func (i *invocation) information() string {
 		return usage + i.flags.Describe(slices.Concat(i.everyday, i.rare))
 	case i.help:
 		rare := options.Spell(i.rare)
-		half := len(rare) * 3 / 7
-		return fmt.Sprintf("%s%s\nMore: %s\n  %s\n--help-all explains those, and --help-beam the options of Beam's runners.\n",
-			usage, i.flags.Describe(i.everyday), strings.Join(rare[:half], " "), strings.Join(rare[half:], " "))
+		return fmt.Sprintf("%s%s\n%s--help-all explains those, and --help-beam the options of Beam's runners.\n",
+			usage, i.flags.Describe(i.everyday), wrap("More:", rare))
 	case i.helpBeam:
 		var help strings.Builder
 		flag.CommandLine.SetOutput(&help)
@@ -128,14 +133,29 @@ func (i *invocation) information() string {
 	return ""
 }
 
-// FieldFlags declares the options that pick a field.
-func FieldFlags(flags *options.Set, field *int, delimiter *string, use string) {
-	options.Count(flags, field, "field", "N: "+use+" field N, counted from 1")
-	flags.Parsed("delimiter", `C: between fields, with CSV quoting; \t is TAB (blanks)`, func(value string) error {
-		*delimiter = strings.ReplaceAll(value, `\t`, "\t")
-		if value == "" {
-			return errors.New("it is empty")
+// parseDelimiter takes one character, or an escape such as \t or \001.
+func parseDelimiter(value string) (string, error) {
+	if value == "" {
+		return "", errors.New("it is empty")
+	}
+	if unquoted, err := strconv.Unquote(`"` + value + `"`); err == nil {
+		return unquoted, nil
+	}
+	return value, nil
+}
+
+// AddFlag declares the option that adds earlier results to a count.
+func AddFlag(flags *options.Set, results *[]string) {
+	flags.List(results, "add", "RESULT: add the counts of an earlier result")
+}
+
+func wrap(line string, words []string) (text string) {
+	const width = 80
+	for _, word := range words {
+		if len(line)+len(word) >= width {
+			text, line = text+line+"\n", " "
 		}
-		return nil
-	})
+		line += " " + word
+	}
+	return text + line + "\n"
 }

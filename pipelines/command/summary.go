@@ -13,6 +13,7 @@ import (
 
 	"github.com/beamtally/beamtally/internal/command/terminal"
 	"github.com/beamtally/beamtally/internal/text/blocks"
+	"github.com/beamtally/beamtally/io/record"
 	"github.com/beamtally/beamtally/io/storage"
 	"github.com/beamtally/beamtally/io/textfile"
 	"github.com/beamtally/beamtally/pipelines"
@@ -49,15 +50,31 @@ func (i *invocation) summarize(job *pipelines.Job) error {
 	} else if file != "" {
 		i.warn(fmt.Sprintf("%s has bytes that are not %s, which became U+FFFD\nCheck --encoding.", file, i.Files.Input.Encoding))
 	}
-	read := plural(totals.Lines, "line")
+	unit := "line"
+	if totals.Table.Shape != nil {
+		unit = "record"
+	}
+	if first := totals.Table.Doubtful; first != "" {
+		i.warn(fmt.Sprintf("nothing shows whether the first row, %.100q, is a header, so it was taken for data\nSay which with --header=yes or --header=no.", first))
+	}
+	read := plural(totals.Lines, unit)
+	if len(totals.Used) > 0 {
+		read += fmt.Sprintf(" by the field %.60q", strings.Join(slices.Sorted(slices.Values(totals.Used)), ", "))
+	}
+	if totals.Filtered > 0 {
+		read += fmt.Sprintf(" (%s left out by --where)", humanize.Comma(totals.Filtered))
+	}
 	for _, phrase := range slices.Sorted(maps.Keys(totals.Notes)) {
 		note := totals.Notes[phrase]
 		read += fmt.Sprintf(" (%s %s)", humanize.Comma(note.Count), phrase)
-		i.warn(fmt.Sprintf("%s %s, %s", plural(note.Count, "line"), phrase, describeExample(job.Input, note)))
+		i.warn(fmt.Sprintf("%s %s, %s", plural(note.Count, unit), phrase, describeExample(job.Input, note, totals.Table)))
 	}
-	keys := plural(totals.Distinct, cmp.Or(i.Keys, "key"))
+	keys := plural(totals.Distinct, strings.Replace(cmp.Or(i.Keys, "key"), "line", unit, 1))
 	if totals.Written != totals.Distinct {
 		keys += fmt.Sprintf(" (%s written)", humanize.Comma(totals.Written))
+	}
+	if i.Removes {
+		keys += fmt.Sprintf(", %s removed", humanize.Comma(totals.Records-totals.Written))
 	}
 	i.inform(strings.Join([]string{
 		plural(int64(job.Input.Len()), "file"), humanize.Bytes(uint64(totals.Bytes)), read, keys,
@@ -71,11 +88,14 @@ func (i *invocation) summarize(job *pipelines.Job) error {
 	return err
 }
 
-func describeExample(input *textfile.Input, note tally.Note) string {
-	if note.Example == "" {
-		return "all of them blank"
-	}
+func describeExample(input *textfile.Input, note tally.Note, table record.Table) string {
 	file, offset := input.Locate(note.Position)
+	switch {
+	case note.Example == "":
+		return "all of them blank"
+	case table.Shape != nil && table.Shape.Dialect().Format == "parquet":
+		return fmt.Sprintf("such as row %d of %s", offset+1, file)
+	}
 	return fmt.Sprintf("such as %q at byte %d of %s", note.Example, offset, file)
 }
 

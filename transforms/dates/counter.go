@@ -1,10 +1,10 @@
 package dates
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"errors"
-	"time"
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/text/datetext"
@@ -12,46 +12,56 @@ import (
 	"github.com/beamtally/beamtally/transforms/tally"
 )
 
-// The keys of the first pass are one of these tags and eight bytes: the start of a
-// period, or the position of a rejected line, which then follows. A date that can
-// be read both ways is counted under both. The first three are evidence, with the date
-// as it was written, and sort before the rest.
+// The first pass counts stamps as they were written. Its keys start with a tag, and those of evidence
+// sort first, so that one more pass can settle what each stamp means.
 const (
-	tagOnlyDayFirst   = '1'
-	tagOnlyMonthFirst = '2'
-	tagAmbiguous      = '3'
-	tagCertain        = 'C'
-	tagDayFirst       = 'D'
-	tagMonthFirst     = 'M'
-	tagRejected       = 'R'
+	// These are followed by a stamp: one that needs an order, a day without a year, and such a day
+	// with which a file begins.
+	tagOrder     = '1'
+	tagYearless  = '2'
+	tagBeginning = '3'
+	// tagMember is followed by the name of a field of JSON that was taken for the date's.
+	tagMember = '4'
+	// tagCounted is followed by a stamp, and then the group and the distinct value as columns.
+	tagCounted = 'C'
+	// tagEarlier is followed by a key of an earlier result.
+	tagEarlier = 'E'
+	// tagRejected is followed by a position and a record.
+	tagRejected = 'R'
 )
 
-// The notes of the lines that are not counted.
+// The notes of a count.
 const (
+	// WithoutDate is for the records that are not counted.
 	WithoutDate = "without a date"
 	// WithoutTime takes its place when the period is an hour or a minute.
 	WithoutTime = "without a date and time"
+	// UnclearTime is for records that are counted as if they had no time, or no zone.
+	UnclearTime = "with a time or zone that was not understood"
 )
 
 type job struct {
 	Params
-	// Final makes the keys the names of periods, where there can be no second pass.
+	// Final makes the keys those of the result, where there can be no second pass.
 	Final bool
 }
 
 func (j job) Schema() tally.Schema {
-	return tally.Schema{Name: "datecount", Reads: j.query(), Options: map[string]string{
-		"by": string(cmp.Or(j.By, Day)), "field": tally.Option(j.Field), "delimiter": j.Delimiter, "date-format": j.Format,
-		"year": tally.Option(j.Year), "tz": j.Zone, "input-tz": j.InputZone, "fill": tally.Option(j.Fill),
-	}}
+	schema := j.Params.Schema()
+	schema.Reads, schema.Columns = j.query(), nil
+	return schema
 }
 
 func (j job) NewMapper() (tally.Mapper, error) {
 	rules, err := j.compile()
-	return &counter{rules: rules, final: j.Final}, errors.Join(err, j.Tally.Validate())
+	c := &counter{rules: rules, final: j.Final, dateAt: len(j.query().Fields)}
+	if j.dateField() != "" {
+		c.dateAt--
+	}
+	return c, errors.Join(err, j.Tally.Validate())
 }
 
-func (r rules) skipNote() string {
+func (r *rules) skipNote() string {
 	if r.By.Grain() != datetext.Days {
 		return WithoutTime
 	}
@@ -61,14 +71,20 @@ func (r rules) skipNote() string {
 // recentSlots covers 32 years of days without a collision.
 const recentSlots = 1 << 14
 
-// counter counts stamps as they were written, and works out the period of each
-// only when it leaves the cache of recent ones.
+// counter keeps the counts of recent stamps, and adds each only when it leaves them.
 type counter struct {
 	rules
 	final bool
-	emit  *tally.Emitter
-	key   []byte
-	err   error
+	// dateAt is the index of the date's field in a batch that has one.
+	dateAt int
+	// file is the one that the last batch was from.
+	file uint64
+	// member is the field of JSON that the last date was in.
+	member string
+
+	emit       *tally.Emitter
+	key, value []byte
+	err        error
 
 	recent [recentSlots]struct {
 		stamp datetext.Stamp
@@ -80,71 +96,115 @@ type counter struct {
 
 func (c *counter) Map(batch *record.Batch, emit *tally.Emitter) error {
 	c.emit = emit
+	if batch.File != c.file {
+		c.enter(batch)
+	}
 	text, finder, grain := batch.Text, &c.finder, c.grain&63
-	useMemo := c.Field == 0 && finder.Pattern == nil && !finder.Clock
+	inField, hasColumns := len(batch.Fields) > c.dateAt, c.Group != "" || c.Distinct != ""
+	useMemo := finder.Pattern == nil && !finder.Clock
 	for i, span := range batch.Records {
 		line := span.In(text)
 		var stamp datetext.Stamp
-		if useMemo {
+		if inField {
+			stamp = c.findInField(batch, i, useMemo)
+		} else if useMemo {
 			stamp = c.memo.Leading(line)
 		}
-		if stamp == 0 && c.Field == 0 {
+		switch {
+		case stamp != 0 || inField:
+		case len(line) > 0 && line[0] == '{':
+			stamp = c.findInObject(line)
+		default:
 			stamp = finder.Find(line, len(line))
-		} else if stamp == 0 {
-			stamp = c.findInField(batch, i)
 		}
-		// A stamp in the cache has passed review.
+		// A stamp among the recent ones has passed review.
+		stamp = stamp.Truncate(grain)
 		slot := uint16(stamp>>grain) % recentSlots
-		if c.recent[slot].stamp != stamp.Truncate(grain) || stamp == 0 {
-			stamp = c.review(stamp, batch.Record(i))
-			if stamp == 0 {
+		if c.recent[slot].stamp != stamp || stamp == 0 || stamp.IsUnclear() {
+			if !c.review(stamp, batch.Record(i)) {
 				continue
 			}
-			if c.recent[slot].stamp != stamp.Truncate(grain) {
-				c.replace(slot, stamp.Truncate(grain))
-			}
+			c.replace(slot, stamp)
 		}
-		c.recent[slot].count++
+		if hasColumns {
+			c.addWithColumns(stamp, batch.Record(i))
+		} else {
+			c.recent[slot].count++
+		}
 	}
 	return c.err
 }
 
-func (c *counter) findInField(batch *record.Batch, index int) datetext.Stamp {
-	field := batch.Fields[0][index]
+// enter looks at the start of a file, which is the same whichever part of it a goroutine gets.
+func (c *counter) enter(batch *record.Batch) {
+	c.file, c.finder.InLog = batch.File, c.dateField() == "" && c.finder.Pattern == nil && datetext.IsLog(batch.Head)
+	if c.Year == 0 || c.final {
+		return
+	}
+	for line := range bytes.Lines(batch.Head) {
+		if stamp := c.finder.Find(line, len(line)); stamp != 0 && stamp.Year() == 0 {
+			c.addEvidence(tagBeginning, datetext.Date(0, stamp.Month(), stamp.Day()))
+			return
+		}
+	}
+}
+
+func (c *counter) findInField(batch *record.Batch, index int, useMemo bool) datetext.Stamp {
+	field := batch.Fields[c.dateAt][index]
 	value := field.In(batch.Text)
 	if field == record.Missing {
 		return 0
 	}
+	if useMemo {
+		if stamp := c.memo.Leading(value); stamp != 0 {
+			return stamp
+		}
+	}
 	if !batch.BetweenBlanks || c.finder.Pattern != nil {
-		if stamp := c.finder.Find(value, len(value)); stamp != 0 || !batch.BetweenBlanks {
+		if stamp := c.findInValue(value); stamp != 0 || !batch.BetweenBlanks {
 			return stamp
 		}
 	}
 	// A date, its time and its offset may be several such fields.
-	return c.finder.Find(batch.Text[field.Start:batch.Records[index].End], len(value))
+	return cmp.Or(c.finder.Find(batch.Text[field.Start:batch.Records[index].End], len(value)), c.findInValue(value))
 }
 
-// review takes the lines that need more than counting. It returns what to count.
-func (c *counter) review(stamp datetext.Stamp, r record.Record) datetext.Stamp {
-	if stamp != 0 && stamp.Year() == 0 {
-		if c.Year != 0 {
-			stamp = stamp.InYear(c.Year)
-		} else if c.By == Week || c.By == Year || c.zone != nil {
-			c.fail("the date in %.200q has no year, which weeks, years and dates.Params.Zone need\nGive it with dates.Params.Year", r.Text())
-		}
+// findInValue is for a value that is known to be a time, and so may be a bare epoch.
+func (c *counter) findInValue(value []byte) datetext.Stamp {
+	if stamp := c.finder.Find(value, len(value)); stamp != 0 || c.finder.Pattern != nil {
+		return stamp
 	}
-	if stamp == 0 || !stamp.HasTime() && c.By.Grain() != datetext.Days {
+	return c.finder.Epoch(value)
+}
+
+// review takes the records that need more than counting, and reports whether to count this one.
+func (c *counter) review(stamp datetext.Stamp, r record.Record) bool {
+	yearless := stamp != 0 && stamp.Year() == 0 && !stamp.NeedsOrder()
+	if yearless && c.Year == 0 && (c.By == Week || c.By == Year || c.zone != nil || c.Since != "" || c.Until != "") {
+		c.fail("the date in %.200q has no year, which weeks, years, zones and ranges need\nGive it with dates.Params.Year", r.Text())
+	}
+	lacksDay := yearless && c.Year != 0 && stamp.InYear(c.Year)|stamp.InYear(c.Year+1) == 0
+	if stamp == 0 || lacksDay || !stamp.HasTime() && c.By.Grain() != datetext.Days {
 		c.emit.Note(c.skipNote(), r)
 		if c.KeepRejects {
 			c.key = append(binary.BigEndian.AppendUint64(append(c.key[:0], tagRejected), r.Position()), r.Text()...)
 			c.emit.Add(c.key, 1)
 		}
-		return 0
+		return false
 	}
-	if c.final && stamp.Order() == datetext.Either {
+	if stamp.IsUnclear() && c.zone != nil {
+		c.emit.Note(UnclearTime, r)
+	}
+	switch day := stamp.Truncate(datetext.Days); {
+	case c.final && stamp.Only() == 0:
 		c.fail("with sessions or triggers, nothing can show whether the day or the month comes first in %.200q%s", r.Text(), sayWhich)
+	case c.final:
+	case stamp.NeedsOrder():
+		c.addEvidence(tagOrder, day)
+	case yearless && c.Year != 0:
+		c.addEvidence(tagYearless, datetext.Date(0, day.Month(), day.Day()))
 	}
-	return stamp
+	return c.err == nil
 }
 
 func (c *counter) fail(format string, args ...any) {
@@ -153,56 +213,43 @@ func (c *counter) fail(format string, args ...any) {
 	}
 }
 
+func (c *counter) addEvidence(tag byte, stamp datetext.Stamp) {
+	c.key = binary.BigEndian.AppendUint64(append(c.key[:0], tag), uint64(stamp))
+	c.emit.Add(c.key, 0)
+}
+
 func (c *counter) replace(slot uint16, stamp datetext.Stamp) {
 	old := c.recent[slot]
 	c.recent[slot].stamp, c.recent[slot].count = stamp, 0
-	switch order := old.stamp.Order(); {
-	case old.stamp == 0:
+	if old.stamp == 0 {
 		c.used = append(c.used, slot)
-	case order == datetext.Certain || c.final:
-		c.put(tagCertain, old.stamp, old.count)
-	case order == datetext.Either:
-		c.add(tagAmbiguous, old.stamp.Truncate(datetext.Days), 0)
-		c.put(tagDayFirst, old.stamp, old.count)
-		c.put(tagMonthFirst, old.stamp.Swapped(), old.count)
-	default:
-		c.add(tagOnlyDayFirst+byte(order-datetext.DayFirst), old.stamp.Truncate(datetext.Days), 0)
-		c.put(tagCertain, old.stamp, old.count)
+	} else if old.count > 0 {
+		c.add(old.stamp, nil, old.count)
 	}
 }
 
-func (c *counter) put(tag byte, stamp datetext.Stamp, count int64) {
-	if c.zone != nil && stamp.HasTime() {
-		stamp = datetext.FromTime(c.instant(stamp).In(c.zone))
+func (c *counter) addWithColumns(stamp datetext.Stamp, r record.Record) {
+	value, _ := r.Field(0)
+	if c.Group != "" && c.Distinct != "" {
+		distinct, _ := r.Field(1)
+		c.value = append(tally.AppendColumn(c.value[:0], value), distinct...)
+		value = c.value
 	}
-	if c.final {
-		c.key = c.By.AppendKey(c.key[:0], c.By.Start(stamp))
+	c.add(stamp, value, 1)
+}
+
+func (c *counter) add(stamp datetext.Stamp, columns []byte, count int64) {
+	if !c.final {
+		c.key = append(binary.BigEndian.AppendUint64(append(c.key[:0], tagCounted), uint64(stamp)), columns...)
 		c.emit.Add(c.key, count)
 		return
 	}
-	c.add(tag, c.By.Start(stamp), count)
-}
-
-func (c *counter) add(tag byte, stamp datetext.Stamp, count int64) {
-	c.key = binary.BigEndian.AppendUint64(append(c.key[:0], tag), uint64(stamp))
-	c.emit.Add(c.key, count)
-}
-
-// instant returns the moment that a stamp with a time of day stands for.
-func (c *counter) instant(stamp datetext.Stamp) time.Time {
-	written := stamp.Zone()
-	minutes, known := written.Offset()
-	if !known || written.Name() != "" {
-		// A name means what it does in the input's zone, if it is in use there.
-		local := stamp.Time(c.inputZone)
-		if name, _ := local.Zone(); written == datetext.NoZone || name == written.Name() {
-			return local
-		}
+	start, err := c.periodOf(c.inYear(stamp.Only(), c.Year))
+	c.err = cmp.Or(c.err, err)
+	if start != 0 {
+		c.key = c.appendKey(c.key[:0], start, columns)
+		c.emit.Add(c.key, count)
 	}
-	if !known {
-		c.fail("several time zones are called %s\nName the one that is meant with dates.Params.InputZone", written.Name())
-	}
-	return stamp.Time(time.UTC).Add(-time.Duration(minutes) * time.Minute)
 }
 
 func (c *counter) Flush(emit *tally.Emitter) error {

@@ -13,26 +13,25 @@
 package dates
 
 import (
-	"cmp"
 	"errors"
-	"strconv"
-	"time"
 	_ "time/tzdata" // workers' containers may have no zone files
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
-	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/runner/windows"
 	"github.com/beamtally/beamtally/internal/text/datetext"
-	"github.com/beamtally/beamtally/io/record"
-	"github.com/beamtally/beamtally/io/record/lines"
 	"github.com/beamtally/beamtally/transforms/tally"
 )
 
 func init() {
+	register.Function2x2(tagAsEarlier)
 	tally.Register(job{})
 	tally.Register(settlement{})
 	tally.Register(rejection{})
+	tally.Register(distinction{})
+	tally.Register(groupRanking{})
+	tally.Register(groupLeaders{})
 }
 
 // A Period is what dates are counted by.
@@ -50,16 +49,20 @@ const (
 
 // Params says where dates are, how they are written, and what they are counted by.
 type Params struct {
-	// Field, counted from 1, is where the date must start. By default it may stand
-	// anywhere in the line.
+	// FieldName, as for [record.Query], is where the date must start. By default it may stand anywhere
+	// in a line. In a table or in JSON it is in the field that is usual for a time, or else in the
+	// only one that has dates.
+	FieldName string
+	// Field is a shorter way to give that field by its number.
 	Field int
-	// Delimiter is the character between fields, which may then be quoted as in
-	// CSV. By default fields lie between runs of spaces and tabs.
+	// Delimiter is the character between the fields of a line, which may then be quoted as in
+	// CSV. By default they lie between runs of spaces and tabs.
 	Delimiter string
 	// Format is a strptime pattern, such as "%d/%m/%y" or "%s". By default the
 	// usual spellings are found, in any mix.
 	Format string
-	// Year is given to dates that have none, which otherwise count as "06-14".
+	// Year is the one in which a log without years begins. Its dates past New Year get the next.
+	// Without it they count as "06-14".
 	Year int
 
 	// By is [Day] by default.
@@ -69,6 +72,14 @@ type Params struct {
 	Zone string
 	// InputZone is the zone of times that have no offset. The default is UTC.
 	InputZone string
+	// Since and Until are the first and the last period to count, such as "2024-03-09", after
+	// conversion to Zone.
+	Since, Until string
+	// Group is a field whose values are counted apart. It becomes the second column of the key, and
+	// Fill and Top apply within each group.
+	Group string
+	// Distinct is a field whose different values are counted, in place of the records.
+	Distinct string
 	// Fill adds the empty periods between the first and the last, up to [MaxFill].
 	Fill bool
 	// Top, if set, keeps only so many of the busiest periods.
@@ -88,84 +99,31 @@ func (p Params) Validate() error {
 	return errors.Join(err, p.Tally.Validate())
 }
 
-// rules are Params made ready for use.
-type rules struct {
-	Params
-	finder datetext.Finder
-	// grain is how much of a time is needed before it is converted.
-	grain           datetext.Grain
-	zone, inputZone *time.Location
-}
-
-func (p Params) compile() (r rules, err error) {
-	p.By = cmp.Or(p.By, Day)
-	r = rules{Params: p, grain: p.By.Grain()}
-	switch {
-	case !p.By.Valid():
-		return r, fault.Params("unknown period %q: use minute, hour, day, week, month or year", p.By)
-	case p.Year < 0 || p.Year > 9999:
-		return r, fault.Params("dates.Params.Year must be from 1 to 9999, not %d", p.Year)
-	case p.Top < 0:
-		return r, fault.Params("dates.Params.Top cannot be negative")
-	case p.InputZone != "" && p.Zone == "":
-		return r, fault.Params("dates.Params.InputZone needs dates.Params.Zone: without it, dates count as they are written")
-	case p.Delimiter != "" && p.Field == 0:
-		return r, fault.Params("dates.Params.Delimiter needs dates.Params.Field")
-	}
-	if err := lines.Validate(p.query()); err != nil {
-		return r, err
-	}
-	if p.Format != "" {
-		if r.finder.Pattern, err = datetext.Compile(p.Format); err != nil {
-			return r, fault.Params("dates.Params.Format %q: %w", p.Format, err)
-		}
-	}
-	if p.Zone != "" {
-		r.grain = datetext.Minutes
-		if r.zone, err = loadZone(p.Zone); err == nil {
-			r.inputZone, err = loadZone(p.InputZone)
-		}
-	}
-	r.finder.Clock = r.grain != datetext.Days
-	if err == nil && r.finder.Clock && r.finder.Pattern != nil && !r.finder.Pattern.HasTime() {
-		err = fault.Params("dates.Params.Format %q has no time of day, which dates.Params.Zone, dates.Params.By=hour and dates.Params.By=minute need; add %%H:%%M", p.Format)
-	}
-	return r, err
-}
-
-func (p Params) query() record.Query {
-	if p.Field == 0 {
-		return record.Query{}
-	}
-	return record.Query{Fields: []string{strconv.Itoa(p.Field)}, Delimiter: p.Delimiter}
-}
-
-func loadZone(name string) (*time.Location, error) {
-	zone, err := time.LoadLocation(name)
-	if err != nil || zone == time.Local { // each worker would have its own
-		return nil, fault.Params("unknown time zone %q: use a name such as UTC or Asia/Tokyo", name)
-	}
-	return zone, nil
-}
-
-// Count counts the lines of input by date and returns a
-// PCollection<KV<string, int64>>.
+// Count counts the records of input by date and returns a PCollection<KV<string, int64>>. With a
+// Group, [tally.CutColumn] takes a key apart.
 func Count(s beam.Scope, input beam.PCollection, params Params) beam.PCollection {
 	s = s.Scope("dates.Count")
 	params.KeepRejects = false
-	if !windows.IsWhole(input) && !params.Fill && params.Top == 0 {
+	if input.IsValid() && !windows.IsWhole(input) && !params.Fill && params.Top == 0 && params.Distinct == "" {
 		return tally.Count(s, input, job{Params: params, Final: true}, params.Tally)
 	}
 	counts, _ := CountRuns(s, input, params)
 	return tally.Counts(s, counts)
 }
 
-// CountRuns is [Count] with its result left as summed runs, for partfile.Write. With
-// KeepRejects, rejects is summed runs too: the lines without a date, in input order.
-func CountRuns(s beam.Scope, input beam.PCollection, params Params) (counts, rejects beam.PCollection) {
+// CountRuns is [Count] with its result left as summed runs, for partfile.Write. It adds any earlier
+// counts, each as Count gives them. With KeepRejects, rejects is summed runs too: the records without
+// a date, in input order.
+func CountRuns(s beam.Scope, input beam.PCollection, params Params, earlier ...beam.PCollection) (counts, rejects beam.PCollection) {
 	s = s.Scope("dates.CountRuns")
-	found := find(s, input, params)
-	counts = tally.Top(s, tally.Rekey(s, found, settlement{params}), params.Top)
+	found := find(s, input, params, earlier)
+	counts = settle(s, found, params)
+	if params.Group == "" || params.Top == 0 {
+		counts = tally.Top(s, counts, params.Top)
+	} else {
+		ranked := tally.Sum(s, tally.Rekey(s, tally.Sum(s, counts), groupRanking{}))
+		counts = tally.Rekey(s, ranked, groupLeaders{params.Top})
+	}
 	return counts, tally.Rekey(s, found, rejection{})
 }
 
@@ -173,12 +131,26 @@ func CountRuns(s beam.Scope, input beam.PCollection, params Params) (counts, rej
 // PCollection<KV<int, tally.Runs>> for [tally.Sum], and leaves Top to [tally.Top].
 func Tally(s beam.Scope, input beam.PCollection, params Params) beam.PCollection {
 	s = s.Scope("dates.Tally")
-	return tally.Rekey(s, find(s, input, params), settlement{params})
+	return settle(s, find(s, input, params, nil), params)
 }
 
-// find is the first pass. Periods are few, and all must meet in one part to be settled.
-func find(s beam.Scope, input beam.PCollection, params Params) beam.PCollection {
+// find is the first pass. All that it finds must meet in one part to be settled.
+func find(s beam.Scope, input beam.PCollection, params Params, earlier []beam.PCollection) beam.PCollection {
 	means := params.Tally
 	means.Parts = 1
-	return tally.Sum(s, tally.Run(s, input, job{Params: params}, means))
+	runs := []beam.PCollection{tally.Run(s, input, job{Params: params}, means)}
+	for _, counts := range earlier {
+		runs = append(runs, tally.FromCounts(s, beam.ParDo(s, tagAsEarlier, counts), tally.Schema{}, means))
+	}
+	return tally.Sum(s, beam.Flatten(s, runs...))
+}
+
+func tagAsEarlier(key string, count int64) (string, int64) { return string(tagEarlier) + key, count }
+
+func settle(s beam.Scope, found beam.PCollection, params Params) beam.PCollection {
+	settled := tally.Rekey(s, found, settlement{params})
+	if params.Distinct == "" {
+		return settled
+	}
+	return tally.Rekey(s, tally.Sum(s, settled), distinction{params})
 }

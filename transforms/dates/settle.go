@@ -4,62 +4,50 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"sync"
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/text/datetext"
+	"github.com/beamtally/beamtally/io/record"
 	"github.com/beamtally/beamtally/transforms/tally"
 )
 
-// settlement is the pass that sees all that was found. It picks the reading of ambiguous
-// dates, and names the periods.
+// settlement is the pass that sees all that was found. It settles what each stamp means, and gives
+// it the name of its period.
 type settlement struct{ Params }
 
 func (s settlement) Plan(from tally.Schema) tally.Plan {
+	from.Reads, from.Columns = record.Query{}, s.Params.Schema().Columns
+	if s.Distinct != "" { // the values must stay together until they are counted
+		return tally.Plan{Schema: from, Into: tally.ByKey, Parts: 1, Serial: true}
+	}
 	return tally.Plan{Schema: from, Into: tally.ByKey, Parts: s.Tally.Parts, Serial: true}
 }
 
 func (s settlement) NewRekeyer(_ tally.Schema, totals tally.Totals) (tally.Rekeyer, error) {
 	rules, err := s.compile()
-	return &namer{rules: rules, totals: totals}, err
+	if skipped := totals.Notes[rules.skipNote()].Count; err == nil && skipped > 0 && skipped == totals.Lines-totals.Filtered {
+		err = rules.noDateError(totals)
+	}
+	n := &namer{rules: rules, extents: extents{}}
+	n.beginning = sync.OnceValue(n.calendar.beginning)
+	return n, err
 }
 
-const sayWhich = "\nSay which with dates.Params.Format, such as dates.Params.Format=%d/%m/%Y or dates.Params.Format=%m/%d/%Y"
-
-// evidence holds a date that exists only with the day first, one that exists only with the
-// month first, and one that exists both ways.
-type evidence struct{ dayFirst, monthFirst, ambiguous datetext.Stamp }
-
-// reading returns the tag of the reading that the evidence allows.
-func (e evidence) reading() (byte, error) {
-	written := func(first, second int, date datetext.Stamp) string {
-		return fmt.Sprintf("%d/%d/%d", first, second, date.Year())
-	}
-	switch d, m, a := e.dayFirst, e.monthFirst, e.ambiguous; {
-	case d != 0 && m != 0:
-		return 0, fault.Input("the dates contradict each other: the day comes first in %s, and the month in %s%s",
-			written(d.Day(), d.Month(), d), written(m.Month(), m.Day(), m), sayWhich)
-	case d != 0:
-		return tagDayFirst, nil
-	case m == 0 && a != 0:
-		return 0, fault.Input("no date shows whether the day or the month comes first, as in %s%s", written(a.Day(), a.Month(), a), sayWhich)
-	}
-	return tagMonthFirst, nil
-}
-
-func (r rules) noDateError(totals tally.Totals) error {
-	sought := "a date such as " + datetext.Spellings
+func (r *rules) noDateError(totals tally.Totals) error {
+	sought := "a date such as " + datetext.Examples
 	if r.Format != "" {
 		sought = fmt.Sprintf("a date that fits %q", r.Format)
 	}
 	if r.By.Grain() != datetext.Days {
 		sought += ", with a time of day"
 	}
-	if r.Field != 0 {
-		sought += fmt.Sprintf(", in field %d", r.Field)
+	if r.dateField() != "" {
+		sought += ", in field " + r.dateField()
 	}
 	message := fmt.Sprintf("no line has a date: looked for %s\nThe first line is %q. Describe its date with dates.Params.Format", sought, totals.Notes[r.skipNote()].Example)
-	if r.Field != 0 {
-		message += ", or check dates.Params.Field and dates.Params.Delimiter"
+	if r.dateField() != "" {
+		message += ", or check dates.Params.FieldName and textfile.Params.Delimiter"
 	}
 	if totals.InvalidText.Count > 0 {
 		message += ", or name its encoding with textfile.Params.Encoding"
@@ -67,90 +55,139 @@ func (r rules) noDateError(totals tally.Totals) error {
 	return fault.Input("%s", message)
 }
 
-// namer turns the keys of the first pass into the names of periods.
+// namer turns the keys of the first pass into those of the result.
 type namer struct {
 	rules
-	totals   tally.Totals
-	evidence evidence
-	// Periods with a year and those without are two separate lines of time.
-	dated, yearless extent
-	key             []byte
+	orders    orders
+	calendar  calendar
+	beginning func() datetext.Stamp
+	member    string
+	extents   extents
+
+	// Keys come in the order of their stamps, so the last one's period is kept.
+	stamp, start datetext.Stamp
+	key          []byte
 }
 
-// extent is the first and last of some periods, and how many were seen.
-type extent struct {
-	first, last datetext.Stamp
-	seen        int
-}
-
-func (n *namer) Rekey(rows *tally.Rows, emit *tally.Emitter) error {
-	for rows.Next() && rows.Key()[0] != tagRejected {
-		switch tag, stamp := rows.Key()[0], datetext.Stamp(binary.BigEndian.Uint64(rows.Key()[1:])); tag {
-		case tagOnlyDayFirst:
-			n.evidence.dayFirst = cmp.Or(n.evidence.dayFirst, stamp)
-		case tagOnlyMonthFirst:
-			n.evidence.monthFirst = cmp.Or(n.evidence.monthFirst, stamp)
-		case tagAmbiguous:
-			n.evidence.ambiguous = cmp.Or(n.evidence.ambiguous, stamp)
-		default:
-			reading, err := n.evidence.reading()
-			if err != nil {
-				return err
+func (n *namer) Rekey(rows *tally.Rows, emit *tally.Emitter) (err error) {
+	for err == nil && rows.Next() {
+		switch tag, rest := rows.Key()[0], rows.Key()[1:]; tag {
+		case tagOrder:
+			n.orders.see(stampIn(rest))
+		case tagYearless:
+			n.calendar.days = append(n.calendar.days, stampIn(rest))
+		case tagBeginning:
+			n.calendar.beginnings = append(n.calendar.beginnings, stampIn(rest))
+		case tagMember:
+			if n.member != "" {
+				err = fault.Input("several fields have dates: %.60q%s", []string{n.member, string(rest)}, nameTheField)
 			}
-			if tag == tagCertain || tag == reading {
-				n.put(emit, stamp, rows.Count())
-				n.extend(stamp)
-			}
+			n.member = string(rest)
+		case tagCounted:
+			err = n.count(stampIn(rest), rest[stampSize:], rows.Count(), emit)
+		case tagEarlier:
+			err = n.addEarlier(rest, rows.Count(), emit)
 		}
+	}
+	return err
+}
+
+const stampSize = 8
+
+func stampIn(key []byte) datetext.Stamp { return datetext.Stamp(binary.BigEndian.Uint64(key)) }
+
+func (n *namer) count(stamp datetext.Stamp, columns []byte, count int64, emit *tally.Emitter) error {
+	if stamp != n.stamp {
+		read, err := n.orders.read(stamp)
+		if err != nil {
+			return err
+		}
+		year := n.Year
+		if year != 0 && datetext.Date(0, read.Month(), read.Day()) < n.beginning() {
+			year++
+		}
+		n.stamp = stamp
+		if n.start, err = n.periodOf(n.inYear(read, year)); err != nil {
+			return err
+		}
+	}
+	if n.start != 0 {
+		n.add(n.start, columns, count, emit)
 	}
 	return nil
 }
 
-func (n *namer) put(into *tally.Emitter, start datetext.Stamp, count int64) {
-	n.key = n.By.AppendKey(n.key[:0], start)
-	into.Add(n.key, count)
+func (n *namer) addEarlier(key []byte, count int64, emit *tally.Emitter) error {
+	var group []byte
+	if n.Group != "" {
+		key, group = tally.CutColumn(key)
+	}
+	period, start := datetext.ParseKey(string(key))
+	if period != n.By && string(n.By.AppendKey(nil, start)) != string(key) || n.Distinct != "" {
+		return fault.Input("the earlier count of %.60q cannot be added: it must be of a %s, and not of distinct values", key, n.By)
+	}
+	n.add(start, group, count, emit)
+	return nil
 }
 
-func (n *namer) extend(start datetext.Stamp) {
-	e := &n.dated
-	if start.Year() == 0 {
-		e = &n.yearless
-	}
-	e.seen++
-	if e.seen == 1 {
-		e.first = start
-	}
-	e.first, e.last = min(e.first, start), max(e.last, start)
-}
-
-// Flush adds zero to every period within each extent, if that was asked for.
-func (n *namer) Flush(into *tally.Emitter) error {
-	if n.totals.Lines > 0 && n.dated.seen+n.yearless.seen == 0 {
-		return n.noDateError(n.totals)
-	}
+func (n *namer) add(start datetext.Stamp, columns []byte, count int64, emit *tally.Emitter) {
+	n.key = n.appendKey(n.key[:0], start, columns)
+	emit.Add(n.key, count)
 	if !n.Fill {
-		return nil
+		return
 	}
-	for _, e := range []extent{n.dated, n.yearless} {
-		if e.seen > 0 && n.By.Between(e.first, e.last)-int64(e.seen) >= MaxFill {
-			return fault.Limit("dates.Params.Fill would add more than the limit of %d empty periods from %s to %s\nUse a coarser dates.Params.By, or look for a stray date",
-				MaxFill, n.By.AppendKey(nil, e.first), n.By.AppendKey(nil, e.last))
-		}
-		for start := e.first; start < e.last; start = n.By.Next(start) {
-			// Without a year, nothing says that there was a 29 February.
-			if start.Year() != 0 || start.Month() != 2 || start.Day() != 29 {
-				n.put(into, start, 0)
-			}
-		}
+	if n.Distinct != "" { // the value is left out
+		columns = columns[:len(columns)-len(n.valueIn(columns))]
 	}
-	return nil
+	n.extents.extend(columns, start)
+}
+
+// valueIn returns the distinct value among the columns that follow a period.
+func (p Params) valueIn(columns []byte) []byte {
+	if p.Group != "" {
+		_, columns = tally.CutColumn(columns)
+	}
+	return columns
+}
+
+// inYear gives a stamp without a year one, or for 29 February whichever of the log's two has that day.
+func (r *rules) inYear(stamp datetext.Stamp, year int) datetext.Stamp {
+	if stamp.Year() != 0 || year == 0 {
+		return stamp
+	}
+	return cmp.Or(stamp.InYear(year), stamp.InYear(r.Year), stamp.InYear(r.Year+1))
+}
+
+// periodOf returns the start of a stamp's period, or 0 if the stamp is outside the range.
+func (r *rules) periodOf(stamp datetext.Stamp) (datetext.Stamp, error) {
+	if r.zone != nil && stamp.HasTime() {
+		when, ok := stamp.Instant(r.inputZone)
+		if !ok {
+			return 0, fault.Input("several time zones are called %s\nName the one that is meant with dates.Params.InputZone", stamp.Zone().Name())
+		}
+		stamp = datetext.FromTime(when.In(r.zone))
+	}
+	if minute := Minute.Start(stamp); minute < r.since || minute >= r.until {
+		return 0, nil
+	}
+	return r.By.Start(stamp), nil
+}
+
+func (r *rules) appendKey(key []byte, start datetext.Stamp, columns []byte) []byte {
+	if start != r.named {
+		r.named, r.name = start, r.By.AppendKey(r.name[:0], start)
+	}
+	if r.Group == "" && r.Distinct == "" {
+		return append(key, r.name...)
+	}
+	return append(tally.AppendColumn(key, r.name), columns...)
 }
 
 // rejection is the pass that sets the lines without a date apart, in their order.
 type rejection struct{}
 
 func (rejection) Plan(from tally.Schema) tally.Plan {
-	return tally.Plan{Schema: tally.Schema{Name: "rejects", Options: from.Options, Ranked: true}}
+	return tally.Plan{Schema: tally.Schema{Name: "rejects", Options: from.Options, Ranked: true, Records: true}}
 }
 
 func (r rejection) NewRekeyer(tally.Schema, tally.Totals) (tally.Rekeyer, error) { return r, nil }

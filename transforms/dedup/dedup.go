@@ -1,4 +1,4 @@
-// Package dedup removes duplicate lines. It is exact: lines are compared in full.
+// Package dedup removes duplicate lines or records. It is exact: they are compared in full.
 //
 //	lines := beam.Create(s, "a", "b", "a")
 //	unique := dedup.Distinct(s, lines, dedup.Params{}) // "a", "b"
@@ -9,13 +9,12 @@ package dedup
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"github.com/beamtally/beamtally/fault"
-	"github.com/beamtally/beamtally/io/record"
-	"github.com/beamtally/beamtally/io/record/lines"
 	"github.com/beamtally/beamtally/io/textfile"
 	"github.com/beamtally/beamtally/transforms/tally"
 )
@@ -36,16 +35,22 @@ const (
 	FirstSeen Order = "first-seen"
 )
 
-// Params says what makes two lines the same, and which lines are kept. Of lines
-// that are the same, the first in input order is kept whole; strings have no
-// order, so of those the least is.
+// Params says what makes two records the same, and which of those is kept. That one is kept
+// whole. Strings have no order, so of those the least counts as the first.
 type Params struct {
-	// Field, counted from 1, is compared in place of the whole line. A line without
-	// that field is the same as no other.
+	// Fields, as for [record.Query], are compared in place of the whole record. A record in which
+	// all of them are empty or missing is the same as no other.
+	Fields []string
+	// Field is a shorter way to give one such field by its number.
 	Field int
-	// Delimiter is the character between fields, which may then be quoted as in
-	// CSV. By default fields lie between runs of spaces and tabs.
+	// Delimiter is the character between the fields of a line, which may then be quoted as in
+	// CSV. By default they lie between runs of spaces and tabs.
 	Delimiter string
+	// Trim ignores blanks around what is compared.
+	Trim bool
+	// Keep is "first" by default, or "last", "max:FIELD" or "min:FIELD". Numbers compare as
+	// numbers, and dates as dates.
+	Keep string
 	// IgnoreCase compares with Unicode's case folding.
 	IgnoreCase bool
 	// Repeated keeps only the lines that occur more than once.
@@ -61,17 +66,21 @@ func (p Params) Validate() error {
 	switch {
 	case p.Order != "" && p.Order != Sorted && p.Order != FirstSeen:
 		return fault.Params("unknown order %q: use sorted or first-seen", p.Order)
-	case p.Delimiter != "" && p.Field == 0:
+	case p.Field < 0 || slices.Contains(p.Fields, "") || slices.Contains(p.Fields, "0"):
+		return fault.Params("dedup.Params.Field is a name, or a number from 1")
+	case p.Delimiter != "" && len(p.compared()) == 0:
 		return fault.Params("dedup.Params.Delimiter needs dedup.Params.Field")
 	}
-	return errors.Join(lines.Validate(p.query()), p.Tally.Validate())
+	_, err := parseKeep(p.Keep)
+	return errors.Join(err, p.Tally.Validate())
 }
 
-func (p Params) query() record.Query {
+// compared returns the fields that are compared.
+func (p Params) compared() []string {
 	if p.Field == 0 {
-		return record.Query{}
+		return p.Fields
 	}
-	return record.Query{Fields: []string{strconv.Itoa(p.Field)}, Delimiter: p.Delimiter}
+	return append([]string{strconv.Itoa(p.Field)}, p.Fields...)
 }
 
 // Distinct returns a PCollection<string> with each distinct line of input once.
@@ -105,7 +114,7 @@ func Tally(s beam.Scope, input beam.PCollection, params Params) beam.PCollection
 type firstSeen struct{}
 
 func (firstSeen) Plan(from tally.Schema) tally.Plan {
-	return tally.Plan{Schema: tally.Schema{Name: from.Name, Options: from.Options, Ranked: true}}
+	return tally.Plan{Schema: from.AsRanked()}
 }
 
 func (f firstSeen) NewRekeyer(tally.Schema, tally.Totals) (tally.Rekeyer, error) { return f, nil }

@@ -1,9 +1,12 @@
 package dedup
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"math/rand/v2"
+	"slices"
+	"strings"
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/text/fold"
@@ -11,29 +14,36 @@ import (
 	"github.com/beamtally/beamtally/transforms/tally"
 )
 
-// With a Field, each key starts with one of these.
+// With fields, each key starts with one of these.
 const (
-	withField    = '0'
-	withoutField = '1'
+	withKey    = '0'
+	withoutKey = '1'
 )
 
-// WithoutField is the note of the lines that lack the field.
-const WithoutField = "without that field"
+// WithoutKey is the note of the records whose compared fields are all empty or missing.
+const WithoutKey = "without a key"
 
 type job struct {
 	Params
-	// Ordered is set if the input's lines have positions.
+	// Ordered is set if the input's records have positions.
 	Ordered bool
 }
 
 func (j job) Schema() tally.Schema {
-	schema := tally.Schema{Name: "dedup", Reads: j.query(), Options: map[string]string{
-		"field": tally.Option(j.Field), "delimiter": j.Delimiter, "ignore-case": tally.Option(j.IgnoreCase),
-		"repeated": tally.Option(j.Repeated), "order": string(cmp.Or(j.Order, Sorted)),
+	keep, _ := parseKeep(j.Keep) // NewMapper tells its error
+	schema := tally.Schema{Name: "dedup", Records: true, Reads: record.Query{Fields: j.compared(), Delimiter: j.Delimiter}, Options: map[string]string{
+		"field": strings.Join(j.compared(), ","), "delimiter": j.Delimiter, "ignore-case": tally.Option(j.IgnoreCase), "trim": tally.Option(j.Trim),
+		"repeated": tally.Option(j.Repeated), "order": string(cmp.Or(j.Order, Sorted)), "keep": j.Keep,
 	}}
-	if j.Field != 0 || j.IgnoreCase {
+	if keep.field != "" {
+		schema.Reads.Fields = append(slices.Clip(schema.Reads.Fields), keep.field)
+	}
+	switch {
+	case keep != keepRule{}:
+		schema.Keeps = tally.BestValue
+	case j.changesRecord():
 		schema.Keeps = tally.FirstValue
-	} else if j.Order == FirstSeen {
+	case j.Order == FirstSeen:
 		schema.Keeps = tally.FirstPosition
 	}
 	if j.Repeated {
@@ -42,51 +52,83 @@ func (j job) Schema() tally.Schema {
 	return schema
 }
 
+// changesRecord reports whether something else is compared than a record as it is.
+func (p Params) changesRecord() bool { return len(p.compared()) > 0 || p.IgnoreCase || p.Trim }
+
 func (j job) NewMapper() (tally.Mapper, error) {
-	if j.Order == FirstSeen && !j.Ordered {
+	keep, _ := parseKeep(j.Keep) // as does Validate
+	if !j.Ordered && (j.Order == FirstSeen || keep == keepRule{highest: true}) {
 		return nil, fault.Params("strings have no order to keep; give dedup the splits of textfile.Splits")
 	}
-	return &keyer{job: j, keeps: j.Schema().Keeps}, j.Validate()
+	return &keyer{job: j, keeps: j.Schema().Keeps, fields: len(j.compared()), ranker: ranker{keepRule: keep}}, j.Validate()
 }
 
-// keyer files each line under what is compared of it.
+// keyer files each record under what is compared of it.
 type keyer struct {
 	job
-	keeps tally.Keeping
-	key   []byte
+	ranker    ranker
+	keeps     tally.Keeping
+	fields    int
+	key, part []byte
 }
 
-func (k *keyer) Map(batch *record.Batch, emit *tally.Emitter) error {
+func (k *keyer) Map(batch *record.Batch, emit *tally.Emitter) (err error) {
 	if k.keeps == tally.Nothing {
 		emit.AddEach(batch.Text, batch.Records)
 		return nil
 	}
+	asItIs := !k.changesRecord()
 	for i := range batch.Records {
 		r := batch.Record(i)
+		var rank []byte
+		if k.keeps == tally.BestValue {
+			if rank, err = k.ranker.rank(r, k.fields); err != nil {
+				return err
+			}
+		}
 		key := r.Text()
-		if k.keeps == tally.FirstValue {
+		if !asItIs {
 			k.key = k.appendKey(k.key[:0], r, emit)
 			key = k.key
 		}
-		emit.Keep(r, key, nil, r.Text())
+		emit.Keep(r, key, rank, r.Text())
 	}
 	return nil
 }
 
 func (k *keyer) appendKey(key []byte, r record.Record, emit *tally.Emitter) []byte {
-	compared := r.Text()
-	if k.Field != 0 {
-		var ok bool
-		if compared, ok = r.Field(0); !ok {
-			emit.Note(WithoutField, r)
-			return k.appendUnique(append(key, withoutField), r)
+	if k.fields == 0 {
+		return append(key, k.plain(r.Text())...)
+	}
+	key = append(key, withKey)
+	size := 0
+	for i := range k.fields {
+		value, _ := r.Field(i)
+		value = k.plain(value)
+		size += len(value)
+		if i < k.fields-1 {
+			key = tally.AppendColumn(key, value)
+		} else {
+			key = append(key, value...)
 		}
-		key = append(key, withField)
+	}
+	if size > 0 {
+		return key
+	}
+	emit.Note(WithoutKey, r)
+	return k.appendUnique(append(key[:0], withoutKey), r)
+}
+
+// plain returns what is compared of a value, valid until the next call.
+func (k *keyer) plain(value []byte) []byte {
+	if k.Trim {
+		value = bytes.TrimSpace(value)
 	}
 	if k.IgnoreCase {
-		return fold.Append(key, compared)
+		k.part = fold.Append(k.part[:0], value)
+		return k.part
 	}
-	return append(key, compared...)
+	return value
 }
 
 // appendUnique appends what no other record has. Its position will do, if it has one.

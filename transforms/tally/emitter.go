@@ -26,6 +26,7 @@ type Emitter struct {
 	// held has the values that the table has not copied yet, unless the batch has.
 	held  []byte
 	notes []namedNote
+	used  []string
 	err   error
 }
 
@@ -68,6 +69,10 @@ func (e *Emitter) Keep(r record.Record, key, rank, value []byte) {
 	var position uint64
 	if e.ordered {
 		position = r.Position()
+	}
+	if e.keeps == FirstPosition && e.table != nil {
+		e.table.PutFirst(key, 1, position, nil)
+		return
 	}
 	start := len(e.held)
 	switch {
@@ -116,6 +121,11 @@ func (e *Emitter) Note(phrase string, r record.Record) {
 	e.notes[at].see(r.Position(), r.Text())
 }
 
+// Used says that the job has chosen a field by itself. The totals name it.
+func (e *Emitter) Used(field string) {
+	e.used = record.Union(e.used, []string{field})
+}
+
 func (e *Emitter) misused(method string) {
 	if e.err == nil {
 		e.err = fault.Params("tally.Emitter.%s does not agree with the Keeps and Ranked of the job's schema", method)
@@ -140,6 +150,6 @@ func (e *Emitter) takeNotes() (totals Totals) {
 	for _, note := range e.notes {
 		totals.addNote(note.phrase, note.Note)
 	}
-	e.notes = e.notes[:0]
+	totals.Used, e.notes = e.used, e.notes[:0]
 	return totals
 }

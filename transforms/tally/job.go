@@ -4,7 +4,10 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"maps"
 	"runtime/debug"
+	"slices"
+	"strings"
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/runner/wire"
@@ -72,6 +75,11 @@ type Schema struct {
 	Group int
 	// Keeps is set by a job that calls [Emitter.Keep] and not [Emitter.Add].
 	Keeps Keeping
+	// Records says that the texts of the result are the input's records. They are then written in
+	// the input's own format, so all files must have the same.
+	Records bool
+	// AnyText says that a key may hold a TAB or a line end, which TSV must then escape.
+	AnyText bool
 	// MinCount, if set, leaves out the keys whose sum is lower.
 	MinCount int64
 	// Ranked is set by a [Pass] that calls [Emitter.Rank] and not [Emitter.Add].
@@ -159,4 +167,21 @@ func Option[T comparable](value T) string {
 		return ""
 	}
 	return fmt.Sprint(value)
+}
+
+// With returns s with one more option.
+func (s Schema) With(option, value string) Schema {
+	options := map[string]string{}
+	maps.Copy(options, s.Options)
+	options[option] = value
+	s.Options = options
+	return s
+}
+
+// WithWhere returns s with the conditions that its input had to meet as an option.
+func (s Schema) WithWhere(conditions []string) Schema {
+	if len(conditions) == 0 {
+		return s
+	}
+	return s.With("where", strings.Join(slices.Sorted(slices.Values(conditions)), " and "))
 }

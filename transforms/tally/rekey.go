@@ -152,3 +152,12 @@ func (fn *rekeyFn) recount(ctx context.Context, from content, plan Plan, parts i
 	})
 	return byPart, from.totalsWith(merged), err
 }
+
+// AsRanked returns the schema of a pass that only ranks the rows of s.
+func (s Schema) AsRanked() Schema {
+	if s.Keeps >= FirstValue {
+		s.Columns = nil
+	}
+	s.Keeps, s.MinCount, s.Group, s.Ranked = Nothing, 0, 0, true
+	return s
+}

@@ -43,7 +43,7 @@ func TestRetriedBundleBesideAHealthyOne(t *testing.T) {
 	}
 	path := testenv.WriteFile(t, filepath.Join(t.TempDir(), "in"), text.String())
 	file := record.NewFile(storage.Info{Path: storage.Path(path), Size: int64(text.Len())})
-	split := record.Split{Ranges: []record.Range{{File: file, End: file.Size}}, Format: lines.Format{Text: blocks.Settings{BlockSize: 1000}}, Siblings: 2}
+	split := record.Split{Ranges: []record.Range{{File: file, End: file.Size}}, Formats: []record.Format{lines.Format{Text: blocks.Settings{BlockSize: 1000}}}, Siblings: 2}
 	config := Params{Parts: 1, Memory: 64 << 10, Scratch: storage.Path(t.TempDir())}
 
 	var mu sync.Mutex

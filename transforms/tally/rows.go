@@ -81,6 +81,8 @@ var errNotSummed = fault.Params("the runs have not been summed, so a key could c
 type Rendering struct {
 	// Append appends one row. It is called from several goroutines at once.
 	Append func(dst, text []byte, count int64) []byte
+	// First, if set, is the text of a row that comes before all others. That takes a second merge.
+	First string
 	// Repeat appends each row as many times as its count says.
 	Repeat bool
 	// Write gets whole rows in order, on the caller's goroutine.
@@ -94,6 +96,9 @@ func (r Runs) Render(ctx context.Context, how Rendering) (Totals, error) {
 	if !c.Summed {
 		return Totals{}, errNotSummed
 	}
+	if how.First != "" && !c.Schema.Ranked {
+		return r.renderWithFirst(ctx, how)
+	}
 	var written atomic.Int64
 	render := func(records *engine.Records, out *engine.Output) error { //nolint:unparam // a Renderer
 		written.Add(how.render(c.Schema.rows(records), out))
@@ -105,6 +110,22 @@ func (r Runs) Render(ctx context.Context, how Rendering) (Totals, error) {
 	})
 	totals := c.totalsWith(merged)
 	totals.Written = written.Load()
+	return totals, err
+}
+
+func (r Runs) renderWithFirst(ctx context.Context, how Rendering) (totals Totals, err error) {
+	for _, wantFirst := range []bool{true, false} {
+		some := how
+		some.First, some.Append = "", func(dst, text []byte, count int64) []byte {
+			if (string(text) == how.First) != wantFirst {
+				return dst
+			}
+			return how.Append(dst, text, count)
+		}
+		if totals, err = r.Render(ctx, some); err != nil {
+			break
+		}
+	}
 	return totals, err
 }
 

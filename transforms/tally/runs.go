@@ -14,6 +14,7 @@ import (
 	"github.com/beamtally/beamtally/internal/engine"
 	"github.com/beamtally/beamtally/internal/runner/windows"
 	"github.com/beamtally/beamtally/internal/runner/wire"
+	"github.com/beamtally/beamtally/io/record"
 	"github.com/beamtally/beamtally/io/storage"
 )
 
@@ -49,15 +50,18 @@ func decodeRuns(data []byte) (Runs, error) {
 // Schema returns what the keys mean.
 func (r Runs) Schema() Schema { return r.content.Schema }
 
+// Table returns what the input's records were like. Only part 0 has it.
+func (r Runs) Table() record.Table { return r.content.Totals.Table }
+
 // Parts returns how many parts share the keys. It is 0 for the zero Runs.
 func (r Runs) Parts() int { return r.content.Sorted.Config.Parts }
 
 // Size returns about how large the rows are when they are written out.
 func (r Runs) Size() int64 { return r.content.Sorted.Size() }
 
-// Emptied returns runs of the same kind, without keys or totals.
+// Emptied returns runs of the same kind, without keys. Of the totals, only the table is kept.
 func (r Runs) Emptied() Runs {
-	r.content.Sorted.List, r.content.Totals = nil, Totals{}
+	r.content.Sorted.List, r.content.Totals = nil, Totals{Table: r.Table()}
 	return r
 }
 
@@ -137,6 +141,9 @@ func (*sumFn) MergeAccumulators(sum, runs Runs) (Runs, error) {
 }
 
 func (*sumFn) ExtractOutput(sum Runs) (_ Runs, err error) {
+	if err := sum.content.checkTable(); err != nil {
+		return sum, fault.Mark(err)
+	}
 	sum.content.Summed = true
 	sum.content.Sorted, err = sum.content.Sorted.MergeSmall(context.Background())
 	return sum, fault.Mark(err)
@@ -170,12 +177,30 @@ func (c *content) join(other content) error {
 	case a.width() != b.width(), a.Group != b.Group, a.Keeps != b.Keeps, a.MinCount != b.MinCount:
 		return fault.Params("runs whose schemas differ in Columns, Group, Keeps or MinCount cannot be summed")
 	}
-	// The sum is not the result of either job.
-	if a.Name != b.Name || !maps.Equal(a.Options, b.Options) {
-		c.Schema.Name, c.Schema.Options = "", nil
+	switch {
+	case a.Name == "": // plain counts take the meaning of the job that they are added to
+		c.Schema = b
+	case b.Name != "" && (a.Name != b.Name || !maps.Equal(a.Options, b.Options)):
+		c.Schema.Name, c.Schema.Options = "sum", nil
 	}
 	if c.Sorted.Config.Scratch == "" {
 		c.Sorted.Config, c.Permit = other.Sorted.Config, other.Permit
 	}
 	return nil
+}
+
+// checkTable refuses what only all files together can show.
+func (c *content) checkTable() error {
+	table, reads := c.Totals.Table, c.Schema.Reads
+	byNumber := slices.ContainsFunc(reads.Fields, func(field string) bool { return record.Number(field) > 0 })
+	switch {
+	case table.Unlike != "" && c.Schema.Records:
+		return fault.Input("%s and %s differ in their format, separator, header or columns, so their records cannot be written together\n"+
+			"If only a header is in doubt, add textfile.Params.Header. To take them as plain text, add textfile.Params.Format=lines", table.File, table.Unlike)
+	case table.Reordered != "" && byNumber:
+		return fault.Input("%s and %s have different columns, so a field's number means different things; give it by name", table.File, table.Reordered)
+	case table.OtherPick != "":
+		return fault.Input("the field is %q in some files and %q in others; name the one that is meant", table.Picked, table.OtherPick)
+	}
+	return table.CheckFound()
 }

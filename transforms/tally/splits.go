@@ -40,6 +40,7 @@ func (fn *splitsFn) ProcessElement(ctx context.Context, split textfile.Split, em
 	var byPart [][]engine.Run
 	var totals Totals
 	like := emptyRuns(fn.plan.Job.Schema(), fn.plan.Params)
+	like.content.Schema = like.Schema().WithWhere(split.Where)
 	config := like.content.Sorted.Config
 	err := like.reserve(ctx, split.Size(), func(ctx context.Context) (err error) {
 		collector := engine.NewCollector(ctx, config, max(split.Siblings, 1))
@@ -76,7 +77,10 @@ func (fn *splitsFn) count(ctx context.Context, split textfile.Split, collector *
 	}
 	err := group.Wait()
 	stats, invalid := reader.Stats()
-	totals := Totals{Bytes: stats.Bytes, Lines: stats.Records}
+	totals := Totals{Bytes: stats.Bytes, Lines: stats.Records, Filtered: stats.Filtered, Table: stats.Table}
+	if stats.Table.Picked != "" {
+		totals.Used = []string{stats.Table.Picked}
+	}
 	if stats.InvalidText {
 		totals.InvalidText.see(invalid.Position, []byte(invalid.Path.String()))
 	}

@@ -1,7 +1,6 @@
 package tally
 
 import (
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -34,10 +33,7 @@ func Top(s beam.Scope, runs beam.PCollection, n int) beam.PCollection {
 type candidates struct{ N int }
 
 func (c candidates) Plan(from Schema) Plan {
-	options := map[string]string{}
-	maps.Copy(options, from.Options)
-	options["top"] = strconv.Itoa(c.N)
-	return Plan{Schema: Schema{Name: from.Name, Options: options, Columns: from.Columns, Ranked: true}, Into: FirstPart}
+	return Plan{Schema: from.With("top", strconv.Itoa(c.N)).AsRanked(), Into: FirstPart}
 }
 
 func (c candidates) NewRekeyer(from Schema, _ Totals) (Rekeyer, error) {

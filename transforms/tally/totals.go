@@ -1,6 +1,10 @@
 package tally
 
-import "bytes"
+import (
+	"bytes"
+
+	"github.com/beamtally/beamtally/io/record"
+)
 
 // Totals are the figures of a job. They travel with its runs, and so are the same on every
 // runner, also after retries. Beam's metrics would count failed attempts too.
@@ -11,6 +15,8 @@ type Totals struct {
 	Bytes int64
 	// Lines counts the input's lines or other records.
 	Lines int64
+	// Filtered counts those of them that textfile.Params.Where has left out.
+	Filtered int64
 	// Records is the sum of all counts: of words, lines or dates.
 	Records int64
 	// Distinct counts the keys, and Written the rows that are in the result.
@@ -20,12 +26,19 @@ type Totals struct {
 	Notes map[string]Note
 	// InvalidText has the name of the first file that is not valid in its encoding.
 	InvalidText Note
+	// Used holds the fields that the job has chosen by itself.
+	Used []string
+	// Table says what the input's records were like.
+	Table record.Table
 }
 
 // Add adds other to t.
 func (t *Totals) Add(other Totals) {
 	t.Bytes += other.Bytes
 	t.Lines += other.Lines
+	t.Filtered += other.Filtered
+	t.Table.Add(other.Table)
+	t.Used = record.Union(t.Used, other.Used)
 	t.Records += other.Records
 	t.Distinct += other.Distinct
 	t.Written += other.Written

@@ -43,6 +43,10 @@ func (r *refiner) Rewrite(token []byte, count int64, emit *tally.Emitter) {
 }
 
 func (r *refiner) eachIn(text []byte, scanner *scan.Scanner, use func(word []byte)) {
+	if r.params.Tokenizer == None && len(text) > 0 {
+		r.each(text, use)
+		return
+	}
 	for found := range scanner.Words(text) {
 		for _, token := range found {
 			r.each(token.In(text), use)

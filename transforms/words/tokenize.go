@@ -21,6 +21,9 @@ func Tokenize(s beam.Scope, input beam.PCollection, params Params) beam.PCollect
 	if err == nil && (params.Top != 0 || params.MinCount != 0) {
 		err = fault.Params("words.Tokenize counts nothing, so words.Params.Top and words.Params.MinCount cannot apply; use words.Count")
 	}
+	if len(params.Fields) > 0 {
+		err = fault.Params("words.Tokenize takes whole lines, so words.Params.Fields cannot apply; use words.Count")
+	}
 	if err != nil {
 		return tally.Keys(s, tally.Refuse(s, err))
 	}

@@ -9,6 +9,7 @@ package words
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -31,10 +32,14 @@ const (
 	Hadoop Tokenizer = "hadoop"
 	// Unicode finds words by UAX 29, in NFC, and leaves out punctuation.
 	Unicode Tokenizer = "unicode"
+	// None takes each value, or each line, as one word.
+	None Tokenizer = "none"
 )
 
 // Params says what counts as a word, and which words are kept.
 type Params struct {
+	// Fields, as for [record.Query], are where the words are. The default is all values of a record.
+	Fields []string
 	// Tokenizer is [Hadoop] by default.
 	Tokenizer Tokenizer
 	// IgnoreCase counts words in Unicode's folded case, which is mostly lower case.
@@ -55,8 +60,8 @@ type Params struct {
 // Validate reports what is wrong with p.
 func (p Params) Validate() error {
 	switch {
-	case p.Tokenizer != "" && p.Tokenizer != Hadoop && p.Tokenizer != Unicode:
-		return fault.Params("unknown tokenizer %q: use hadoop or unicode", p.Tokenizer)
+	case !slices.Contains([]Tokenizer{"", Hadoop, Unicode, None}, p.Tokenizer):
+		return fault.Params("unknown tokenizer %q: use hadoop, unicode or none", p.Tokenizer)
 	case p.MinCount < 0 || p.Top < 0:
 		return fault.Params("words.Params.MinCount and words.Params.Top cannot be negative")
 	}
@@ -72,9 +77,14 @@ func Count(s beam.Scope, input beam.PCollection, params Params) beam.PCollection
 	return tally.Counts(s, CountRuns(s, input, params))
 }
 
-// CountRuns is [Count] with its result left as summed runs, for partfile.Write.
-func CountRuns(s beam.Scope, input beam.PCollection, params Params) beam.PCollection {
-	return tally.Top(s, Tally(s, input, params), params.Top)
+// CountRuns is [Count] with its result left as summed runs, for partfile.Write. It adds any
+// earlier counts, each a PCollection<KV<string, int64>>.
+func CountRuns(s beam.Scope, input beam.PCollection, params Params, earlier ...beam.PCollection) beam.PCollection {
+	runs := []beam.PCollection{Tally(s, input, params)}
+	for _, counts := range earlier {
+		runs = append(runs, tally.FromCounts(s, counts, tally.Schema{MinCount: params.MinCount}, params.Tally))
+	}
+	return tally.Top(s, beam.Flatten(s, runs...), params.Top)
 }
 
 // Tally is the ParDo that tokenizes. It returns a PCollection<KV<int, tally.Runs>>
@@ -85,11 +95,16 @@ func Tally(s beam.Scope, input beam.PCollection, params Params) beam.PCollection
 
 type job struct{ Params }
 
-func (j job) Schema() tally.Schema {
-	return tally.Schema{Name: "wordcount", Reads: record.Query{Unit: record.Words}, MinCount: j.MinCount, Options: map[string]string{
-		"tokenizer": string(cmp.Or(j.Tokenizer, Hadoop)), "ignore-case": tally.Option(j.IgnoreCase), "min-count": tally.Option(j.MinCount),
-		"hadoop-compat": tally.Option(j.ReplaceInvalid), "stop-words": strings.Join(j.StopWords, " "),
+// Schema returns what the counts of p mean.
+func (p Params) Schema() tally.Schema {
+	schema := tally.Schema{Name: "wordcount", Reads: record.Query{Unit: record.Words, Fields: p.Fields}, MinCount: p.MinCount, Options: map[string]string{
+		"tokenizer": string(cmp.Or(p.Tokenizer, Hadoop)), "ignore-case": tally.Option(p.IgnoreCase), "min-count": tally.Option(p.MinCount),
+		"hadoop-compat": tally.Option(p.ReplaceInvalid), "stop-words": strings.Join(p.StopWords, " "), "field": strings.Join(p.Fields, ","),
 	}}
+	if p.Tokenizer == None {
+		schema.Reads.Unit, schema.AnyText = record.Values, true
+	}
+	return schema
 }
 
 func (j job) NewMapper() (tally.Mapper, error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -29,6 +30,7 @@ func (s *shell) list(ctx context.Context, patterns []string) error {
 
 func (s *shell) listFolder(ctx context.Context, folder entry) error {
 	entries, err := folder.children(ctx)
+	entries = slices.DeleteFunc(entries, func(e entry) bool { return isChecksum(e.Info) })
 	if err != nil || len(entries) == 0 {
 		return err
 	}

@@ -33,9 +33,7 @@ func (t *timeline) add(key []byte, count int64) {
 	}
 	period, start := datetext.ParseKey(string(key))
 	if start == 0 { // Hadoop's keys are as they were written
-		if period, start = datetext.Day, (&datetext.Finder{}).Find(key, 2); start.Order() == datetext.Either {
-			return
-		}
+		period, start = datetext.Day, (&datetext.Finder{}).Find(key, 2).Only()
 	}
 	if start == 0 || t.counts != nil && period != t.written {
 		return

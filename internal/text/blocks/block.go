@@ -17,6 +17,8 @@ type Block struct {
 	Text []byte
 	// Offset is where it starts within the file's text.
 	Offset int64
+	// linesBefore is counted only in a pipe, which cannot be read again.
+	linesBefore int64
 }
 
 // Settings says how bytes become text. Its fields are documented in textfile.Params.

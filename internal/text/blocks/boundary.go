@@ -13,6 +13,15 @@ type Boundary struct {
 	delimiter []byte
 	// noun is what lies between two terminators.
 	noun string
+	// cut, if set, takes the place of terminators.
+	cut func(text []byte, atEOF bool) (int, error)
+}
+
+// Sequential returns a boundary that only a read from the start of a file can find. cut gets text
+// that starts with a record, and returns the size of the whole records in it. It may change them.
+// It is called for one block after another, and never at once.
+func Sequential(cut func(text []byte, atEOF bool) (size int, err error)) Boundary {
+	return Boundary{cut: cut, noun: "record"}
 }
 
 // The boundaries after a line, and after a word.
@@ -34,7 +43,7 @@ func (b Boundary) IsLocal() bool {
 			return false
 		}
 	}
-	return true
+	return b.cut == nil
 }
 
 // width is how many bytes it can take to recognise a terminator.

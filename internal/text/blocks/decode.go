@@ -14,8 +14,8 @@ import (
 	"github.com/beamtally/beamtally/fault"
 )
 
-// headSize is how much of a file's start tells what it is.
-const headSize = 1024
+// signatureSize is how much of a file's start tells what it is.
+const signatureSize = 1024
 
 const utf8BOM = "\xef\xbb\xbf"
 
@@ -68,8 +68,9 @@ var signatures = []struct{ magic, what string }{
 	{"\xff\xd8\xff", "a JPEG image"},
 	{"\x7fELF", "a program"},
 	{"SQLite format 3\x00", "an SQLite database; export it as text"},
-	{"PAR1\x15", "a Parquet file; export it as text"},
-	{"Obj\x01", "an Avro file; export it as text"},
+	{"PAR1\x15", "a Parquet file; add textfile.Params.Format=parquet"},
+	{"ORC\x0a", "an ORC file; export it as Parquet or text"},
+	{"Obj\x01", "an Avro file; export it as Parquet or text"},
 	{"SEQ\x06", "a SequenceFile; export it with hadoop fs -text"},
 	{"\xff\xfe\x00\x00", "UTF-32; convert it with iconv -f utf-32 -t utf-8"},
 	{"\x00\x00\xfe\xff", "UTF-32; convert it with iconv -f utf-32 -t utf-8"},

@@ -14,6 +14,7 @@ import (
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/runner/meter"
 	"github.com/beamtally/beamtally/io/codec"
+	"github.com/beamtally/beamtally/io/storage"
 )
 
 // defaultBlockSize leaves a block in the second-level cache from its read to its use.
@@ -41,6 +42,8 @@ type piece struct {
 	// lineOpen is set if the last block did not end with a line.
 	lineOpen bool
 	atEOF    bool
+	// lines counts those handed out of a pipe.
+	lines    int64
 	finished bool
 	// stored counts the bytes of the range as they are in the file.
 	stored meter.Reader
@@ -58,8 +61,15 @@ func (p *piece) nextBlock(ctx context.Context, block *Block) (bool, error) {
 		err = p.open(ctx)
 	}
 	block.Text = block.Text[:0]
-	if err == nil && !p.finished {
+	switch {
+	case err != nil || p.finished:
+	case p.boundary.cut != nil:
+		err = p.fillSequentially(ctx, block)
+	default:
 		err = p.fill(ctx, block)
+	}
+	if err == nil && uint64(p.offset) >= p.file.Room {
+		err = fault.Limit("it unpacks to more than %s, its limit among inputs of this size", humanize.IBytes(p.file.Room))
 	}
 	if err != nil || p.finished {
 		p.close()
@@ -76,6 +86,10 @@ func (p *piece) close() {
 
 func (p *piece) open(ctx context.Context) error {
 	p.stored.Meter = meter.Of(ctx)
+	if p.Start > 0 && !p.splittable {
+		p.finished = true // the whole file belongs to the range at its start
+		return nil
+	}
 	if p.Start > 0 {
 		whole, err := p.isDecodedWhole(ctx)
 		if whole || err != nil {
@@ -108,7 +122,7 @@ func (p *piece) openFromStart() error {
 		}
 		p.source, p.closers = unpacked, append(p.closers, unpacked)
 	}
-	head := make([]byte, headSize)
+	head := make([]byte, signatureSize)
 	n, err := p.read(head)
 	head = head[:n]
 	if err == nil {
@@ -201,9 +215,6 @@ func (p *piece) fill(ctx context.Context, block *Block) error {
 			return p.tooLong(maxLine)
 		}
 		p.handOut(block, text, cut)
-		if uint64(p.offset) >= p.file.Room {
-			return fault.Limit("it unpacks to more than %s, its limit among inputs of this size", humanize.IBytes(p.file.Room))
-		}
 		return nil
 	}
 }
@@ -240,12 +251,16 @@ func (p *piece) handOut(block *Block, text []byte, cut int) {
 	block.Text, block.Offset = text[:cut], p.offset
 	p.offset += int64(cut)
 	p.count(cut)
+	if p.file.Kind == storage.Pipe && p.countsLines {
+		block.linesBefore = p.lines
+		p.lines += int64(bytes.Count(block.Text, []byte{'\n'}))
+	}
 	if cut > 0 {
 		p.lineOpen = text[cut-1] != '\n' && text[cut-1] != '\r'
 	}
 	// The end of the file ends a line, which a block of words could not tell.
 	endsFile := p.atEOF && cut == len(text) || p.End != math.MaxInt64 && p.offset == p.file.Size
-	if endsFile && p.lineOpen && p.boundary.delimiter == nil {
+	if endsFile && p.lineOpen && p.boundary.ends != "" {
 		block.Text = append(block.Text, '\n')
 	}
 }

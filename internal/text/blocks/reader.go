@@ -29,6 +29,9 @@ type Reader struct {
 	settings   Settings
 	boundary   Boundary
 	splittable bool
+	// These two are set by Head.
+	countsLines bool
+	markSize    int
 
 	invalid atomic.Bool
 	// isUTF16 is found out once, by the first piece that starts within the file.
@@ -135,9 +138,7 @@ func (r *Reader) release(p *piece) {
 // decoded from its start, and so belongs to its first piece.
 func (r *Reader) isDecodedWhole(ctx context.Context) (bool, error) {
 	r.isUTF16.once.Do(func() {
-		start := r.file
-		start.Size = min(start.Size, 2)
-		source, err := start.Open(ctx, r.storage, 0)
+		source, err := r.file.OpenPart(ctx, r.storage, 0, min(r.file.Size, 2))
 		if err != nil {
 			r.isUTF16.err = err
 			return

@@ -6,8 +6,8 @@ import (
 	"github.com/beamtally/beamtally/io/record/scan"
 )
 
-// Spellings describes what a [Finder] without a pattern looks for.
-const Spellings = "2024-03-09, 2024/3/9, 09/Mar/2024, March 9, 2024, 9.3.2024 or Mar 9 10:00:00"
+// Examples describes what a [Finder] without a pattern looks for.
+const Examples = "2024-03-09, 2024/3/9, 09/Mar/2024, March 9, 2024, 9.3.2024 or Mar 9 10:00:00"
 
 // Outside these years, only the exact form 0001-01-01 is taken for a date. Other
 // such numbers are more likely parts or telephones.
@@ -19,10 +19,17 @@ type Finder struct {
 	Pattern *Pattern
 	// Clock asks for the time of day and its zone too.
 	Clock bool
+	// InLog is for a text whose lines begin with their date and time. A date deep within a line is
+	// then none.
+	InLog bool
+	// Year is that of dates without one, as far as the offset of a place depends on it.
+	Year int
 
 	beforeYear, beforeClock recent
 	// minute is how the last line of a syslog started, up to its seconds.
 	minute recent
+	// cleaned is a line without its colours and invisible marks.
+	cleaned []byte
 }
 
 // found is a date and where it stands.
@@ -31,35 +38,55 @@ type found struct {
 	start, end int
 }
 
-// Find returns the first date in line, if it starts before limit, or else 0.
-//
-// Each spelling has a four-digit year or a time of day. So the search looks for
-// those, with vectors, and only then at what stands around them.
+// Find returns the date of a line, if it starts before limit, or else 0.
 func (f *Finder) Find(line []byte, limit int) Stamp {
 	t := text(line)
 	if f.Pattern != nil {
 		return f.Pattern.find(t, limit, f.Clock)
 	}
-	var date found
-	if seconds := f.minute.size; seconds > 0 && f.minute.repeats(t, 0) && t.endsSyslogTime(seconds) {
-		date.stamp = f.minute.stamp
+	date := f.first(t, 0)
+	// Nearly all lines of logs start with their date, or are a web server's.
+	if date.stamp == 0 || date.start > 0 && !t.isCommonLog(date) {
+		return f.findCarefully(t, date, limit)
 	}
-	for at := 0; date.stamp == 0; {
-		ahead := scan.IndexDateNumber(t[at:])
-		if ahead < 0 {
-			return 0
-		}
-		date, at = f.around(t, at+ahead)
+	if !f.Clock && date.start < limit {
+		return date.stamp & dayBits
 	}
+	if stamp := f.finish(t, date, limit); stamp.HasTime() || !hasInvisible(t) {
+		return stamp
+	}
+	return f.findCarefully(t, date, limit)
+}
+
+// dayBits are all of a stamp but its time and zone.
+const dayBits = (1<<zoneShift - 1<<dayShift) &^ hasTime
+
+func (f *Finder) finish(t text, date found, limit int) Stamp {
 	switch {
-	case date.start >= limit:
+	case date.stamp == 0 || date.start >= limit:
 		return 0
 	case !f.Clock:
-		return date.stamp & (1<<(orderShift+2) - 1<<dayShift)
+		return date.stamp & dayBits
 	case date.stamp.HasTime():
 		return date.stamp
 	}
-	return t.withClock(date)
+	return t.withClock(date, f.Year)
+}
+
+// first returns the first date from at on. Each spelling has a four-digit year or a time of day.
+// So the search looks for those, with vectors, and only then at what stands around them.
+func (f *Finder) first(t text, at int) (date found) {
+	if seconds := f.minute.size; seconds > 0 && at == 0 && f.minute.repeats(t, 0) && t.endsSyslogTime(seconds) {
+		return found{stamp: f.minute.stamp}
+	}
+	for date.stamp == 0 {
+		ahead := scan.IndexDateNumber(t[at:])
+		if ahead < 0 {
+			return found{}
+		}
+		date, at = f.around(t, at+ahead)
+	}
+	return date
 }
 
 // around reads the date around the number at at, and returns where to search on.
@@ -68,7 +95,8 @@ func (f *Finder) around(t text, at int) (date found, next int) {
 		return found{f.beforeYear.stamp, at - f.beforeYear.lead, at + 4}, at + 4
 	}
 	if year := t.year(at); year >= 0 {
-		if date = t.numbersAfterYear(year, at); date.stamp == 0 && isUsual(year) {
+		date = t.numbersAfterYear(year, at)
+		if date.stamp == 0 && isUsual(year) {
 			date = f.aroundYear(t, year, at)
 		}
 		return date, at + 4
@@ -99,7 +127,8 @@ func (t text) numbersAfterYear(year, start int) found {
 	next := t.eight(start + 4)
 	mark := byte(next)
 	month, monthSize := leadingNumber(next >> 8)
-	if next >>= (8 + 8*monthSize) & 63; mark-'-' > '/'-'-' || byte(next) != mark {
+	next >>= (8 + 8*monthSize) & 63
+	if mark-'-' > '/'-'-' || byte(next) != mark {
 		return found{}
 	}
 	day, daySize := leadingNumber(next >> 8)
@@ -156,10 +185,8 @@ func (t text) endingInYear(year, yearAt int) found {
 		return found{}
 	}
 	// Hexadecimal identifiers can spell dec and feb, so a name needs clear edges.
-	if month, start := t.monthBefore(gap); month != 0 { // 09/Mar/2024, 9th of March 2024
-		if t.hasFold(start-len(" of "), " of ") {
-			start -= len("of ")
-		}
+	if month, start := t.monthBefore(t.monthEnd(yearAt, gap)); month != 0 { // 09/Mar/2024, 9th of March 2024
+		start = t.connectiveBefore(start)
 		day, start := t.dayBefore(t.gapBefore(start))
 		if t.letterBefore(start) || gap == yearAt && end-start < len("09mar2024") {
 			return found{}
@@ -178,25 +205,12 @@ func (t text) endingInYear(year, yearAt int) found {
 		return found{}
 	}
 	first, start := t.numberBefore(secondAt - 1)
-	date := found{eitherOrder(year, first, second), start, end}
+	date := found{eitherOrder(year, first, second, mark), start, end}
 	// A number before the same mark makes this the end of a longer chain.
 	if t.at(start-1) == mark && isDigit(t.at(start-2)) || mark == '.' && t.isVersion(date) {
 		return found{}
 	}
 	return date
-}
-
-func eitherOrder(year, first, second int) Stamp {
-	dayFirst, monthFirst := Date(year, second, first), Date(year, first, second)
-	switch {
-	case dayFirst == monthFirst:
-		return dayFirst
-	case monthFirst == 0:
-		return dayFirst | Stamp(DayFirst)<<orderShift
-	case dayFirst == 0:
-		return monthFirst | Stamp(MonthFirst)<<orderShift
-	}
-	return dayFirst | Stamp(Either)<<orderShift
 }
 
 // wordsAfterYear reads 2024年3月9日, its Korean form, and 2024-Mar-09.
@@ -205,16 +219,26 @@ func (t text) wordsAfterYear(year, start int) found {
 	switch at := start + 4; {
 	case t.at(t.skipByte(at, ' ')) >= 0x80:
 		monthAt := t.skip(at, "年", "년", " 年")
-		if month, end = t.number(t.skipSpaces(monthAt)); monthAt == at {
+		month, end = t.number(t.skipSpaces(monthAt))
+		if monthAt == at {
 			return found{}
 		}
-		if at, end = end, t.skip(end, "月", "월", " 月"); end == at {
+		at, end = end, t.skip(end, "月", "월", " 月")
+		if end == at {
 			return found{}
 		}
 		end = t.skipSpaces(end)
+	case t.has(at, ". ") && isDigit(t.at(at+2)): // 2024. 3. 9., as in Korea
+		month, end = t.number(at + 2)
+		day, last := t.number(end + 2)
+		if !t.has(end, ". ") || t.at(last) != '.' || isDigit(t.at(last+1)) {
+			return found{}
+		}
+		return found{Date(year, month, day), start, last + 1}
 	case isLetter(t.at(at+1)) && t.skip(at, " ", "-", "/", ".") > at:
-		end = t.skipLetters(at + 1)
-		if month = t.month(at+1, end); t.at(end) != t[at] {
+		end = t.skipName(at + 1)
+		month = t.month(at+1, end)
+		if t.at(end) != t[at] {
 			return found{}
 		}
 		end = t.skipSpaces(end + 1)

@@ -53,10 +53,12 @@ func Compile(pattern string) (*Pattern, error) {
 	for rest := shorthands.Replace(pattern); rest != ""; rest = rest[1:] {
 		next := step{literal: rest[0]}
 		if rest[0] == '%' {
-			if rest = rest[1:]; rest == "" {
+			rest = rest[1:]
+			if rest == "" {
 				return nil, errors.New("it ends in %")
 			}
-			if next.directive = synonyms[rest[0]]; next.directive == 0 && rest[0] != '%' {
+			next.directive = synonyms[rest[0]]
+			if next.directive == 0 && rest[0] != '%' {
 				return nil, fmt.Errorf("%%%.1s is not supported", rest)
 			}
 			directives += string(next.directive)
@@ -100,25 +102,26 @@ func (p *Pattern) find(t text, limit int, clock bool) Stamp {
 type reading struct {
 	year, month, day, yearDay, hour, minute, half int
 	hasTime, twelveHour                           bool
-	zone                                          Zone
-	epoch                                         Stamp
+	// zone holds only the bits of a zone.
+	zone, epoch Stamp
 }
 
 func (p *Pattern) match(t text, at int) Stamp {
 	var r reading
 	for _, s := range p.steps {
-		if at = r.read(t, at, s, len(p.steps) == 1); at < 0 {
+		at = r.read(t, at, s, len(p.steps) == 1)
+		if at < 0 {
 			return 0
 		}
 	}
 	if isDigit(t.at(at-1)) && isDigit(t.at(at)) {
 		return 0
 	}
-	if r.hasTime && r.zone == NoZone { // an offset counts even if the pattern stops short of it
+	if r.hasTime && r.zone == 0 { // an offset counts even if the pattern stops short of it
 		for t.at(at) == ':' && isDigit(t.at(at+1)) {
 			at = t.skipDigits(at + 1)
 		}
-		r.zone, _ = t.zone(t.skipFraction(at), true)
+		r.zone, _ = t.zone(t.skipFraction(at), true, r.stamp())
 	}
 	return r.stamp()
 }
@@ -136,7 +139,7 @@ func (r *reading) read(t text, at int, s step, alone bool) (end int) {
 		}
 		end, ok = at+1, at < len(t) && t[at] == s.literal
 	case 'b':
-		end = t.skipLetters(at)
+		end = t.skipName(at)
 		r.month = t.month(at, end)
 		ok = r.month != 0
 	case 'a':
@@ -149,11 +152,11 @@ func (r *reading) read(t text, at int, s step, alone bool) (end int) {
 		r.half, end = t.meridiem(at)
 		ok = r.half >= 0
 	case 'z':
-		r.zone, end = t.zone(at, true)
-		ok = r.zone != NoZone
+		r.zone, end = t.zone(at, true, r.stamp())
+		ok = r.zone != 0
 	case 's':
 		r.epoch, end = t.epoch(at, !alone)
-		ok = r.epoch != 0
+		ok = r.epoch != 0 && (!alone || !t.isInWord(at, end))
 	default:
 		return r.readNumber(t, at, s)
 	}
@@ -164,6 +167,9 @@ func (r *reading) read(t text, at int, s step, alone bool) (end int) {
 }
 
 func (r *reading) readNumber(t text, at int, s step) int {
+	if t.at(at) == ' ' && s.width() == 2 && isDigit(t.at(at+1)) && !isDigit(t.at(at+2)) { // padded, as by %e
+		at, s.packed = at+1, false
+	}
 	end := at
 	for end < at+s.width() && isDigit(t.at(end)) {
 		end++
@@ -175,8 +181,8 @@ func (r *reading) readNumber(t text, at int, s step) int {
 	switch s.directive {
 	case 'Y':
 		r.year, least = n, 1
-	case 'y': // POSIX: 69 to 99 are in the twentieth century
-		r.year = 1969 + (n+31)%100
+	case 'y':
+		r.year = fullYear(n)
 	case 'm':
 		r.month = n
 	case 'd':
@@ -216,7 +222,7 @@ func (r *reading) stamp() Stamp {
 	if r.twelveHour {
 		r.hour += r.half
 	}
-	return date.At(r.hour, r.minute).in(r.zone)
+	return date.At(r.hour, r.minute) | r.zone
 }
 
 // epoch reads seconds since 1970, or milli-, micro- or nanoseconds. A number too
@@ -229,11 +235,17 @@ func (t text) epoch(at int, vouched bool) (Stamp, int) {
 	switch {
 	case size == 0, size < secondsDigits-1 && !vouched && size != len(t):
 		return 0, at
-	case size > secondsDigits && (size > 19 || (size-secondsDigits)%3 != 0):
+	case size > 19, size > secondsDigits && (size-secondsDigits)%3 == 1:
 		return 0, at
 	}
-	return FromTime(time.Unix(int64(t.value(at, at+min(size, secondsDigits))), 0).UTC()).in(utc), end
+	for size > secondsDigits { // before September 2001, the seconds have nine digits
+		size -= 3
+	}
+	return FromTime(time.Unix(int64(t.value(at, at+size)), 0).UTC()).in(utc), end
 }
+
+// isInWord reports whether a number is a piece of something like a hexadecimal ID.
+func (t text) isInWord(start, end int) bool { return t.letterBefore(start) || isLetter(t.at(end)) }
 
 // FromTime returns the stamp of what a clock shows at when, without a zone.
 func FromTime(when time.Time) Stamp {

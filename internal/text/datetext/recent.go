@@ -37,10 +37,6 @@ func (r *recent) remember(t text, stamp Stamp, start, anchor, end int) {
 	if end-from > recentSize || end > len(t) {
 		return
 	}
-	// An escape further back would make this m the end of a colour code.
-	if c := t.at(start - 1); (c == '[' || c == ';') && t.at(t.skipDigits(start)) == 'm' {
-		return
-	}
 	*r = recent{stamp: stamp, lead: anchor - start, reach: anchor - from, size: end - from}
 	for i := range r.words {
 		if left := r.size - 8*i; left > 0 {

@@ -1,4 +1,15 @@
 // Package datetext finds dates in lines of text.
+//
+// The date of a line is the first of these that it has. docs/commands.md has the same grammar, and
+// each rule names the function that reads it.
+//
+//	line    = opening ...                              (opening)
+//	        | ... key "=" (date | epoch) ...           (keyed)
+//	        | ... date ...                             (around)
+//	opening = klog | packed | epoch | short
+//	date    = year month day | day month year | month day year | month day clock [year]
+//	clock   = [half] hour ":" minute [":" second [fraction]] [half] [zone]   (clock)
+//	zone    = offset | name [offset] | place | "(" zone ")" | "[" zone "]"   (zone)
 package datetext
 
 // A Stamp is a date as it was written, to the minute, packed into one word so that
@@ -11,25 +22,16 @@ const (
 	dayShift   = 11
 	monthShift = 16
 	yearShift  = 20
-	orderShift = 34
+	readShift  = 34
 	zoneShift  = 40
 
+	markShift = 37
+
 	hasTime Stamp = 1 << 36
-)
-
-// An Order tells how a date of two numbers and a year may be read.
-type Order uint8
-
-// The orders.
-const (
-	// Certain dates read only one way, whatever the data's habit.
-	Certain Order = iota
-	// DayFirst dates, such as 13/3/2024, exist only if the day comes first.
-	DayFirst
-	// MonthFirst dates exist only if the month comes first.
-	MonthFirst
-	// Either dates exist both ways. Their Stamp holds the day-first reading.
-	Either
+	// short is set for three numbers of two digits, which the fields then hold as they stand.
+	short Stamp = 1 << 39
+	// unclear is set if what follows the date was not understood.
+	unclear Stamp = 1 << 56
 )
 
 var daysIn = [16]uint8{1: 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
@@ -51,7 +53,7 @@ func Date(year, month, day int) Stamp {
 func (s Stamp) At(hour, minute int) Stamp { return s | hasTime | Stamp(hour<<hourShift|minute) }
 
 // Year is 0 if none was written.
-func (s Stamp) Year() int { return int(s >> yearShift & (1<<(orderShift-yearShift) - 1)) }
+func (s Stamp) Year() int { return int(s >> yearShift & (1<<(readShift-yearShift) - 1)) }
 
 // Month is from 1 to 12.
 func (s Stamp) Month() int { return int(s >> monthShift & 15) }
@@ -68,11 +70,11 @@ func (s Stamp) Minute() int { return int(s & 63) }
 // HasTime reports whether a time of day was found.
 func (s Stamp) HasTime() bool { return s&hasTime != 0 }
 
-// Order tells how the day and month may be read.
-func (s Stamp) Order() Order { return Order(s >> orderShift & 3) }
-
 // Zone returns the time zone that was written.
 func (s Stamp) Zone() Zone { return Zone(s >> zoneShift) }
+
+// IsUnclear reports whether the date has a time or a zone that was not understood.
+func (s Stamp) IsUnclear() bool { return s&unclear != 0 }
 
 func (s Stamp) in(zone Zone) Stamp { return s | Stamp(zone)<<zoneShift }
 
@@ -82,11 +84,6 @@ func (s Stamp) InYear(year int) Stamp {
 		return s | date
 	}
 	return 0
-}
-
-// Swapped returns the month-first reading of an [Either] date.
-func (s Stamp) Swapped() Stamp {
-	return s&^(1<<yearShift-1<<dayShift) | Stamp(s.Day()<<monthShift|s.Month()<<dayShift)
 }
 
 // A Grain is how much of the time of day matters. As a shift, it gives a number

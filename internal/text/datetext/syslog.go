@@ -1,5 +1,11 @@
 package datetext
 
+import (
+	"bytes"
+	"cmp"
+	"slices"
+)
+
 // aroundClock reads the dates of syslog and ctime, by their time of day.
 func (f *Finder) aroundClock(t text, at int) found {
 	date := found{stamp: f.beforeClock.stamp, start: at - f.beforeClock.lead}
@@ -8,7 +14,8 @@ func (f *Finder) aroundClock(t text, at int) found {
 			return found{}
 		}
 		month, day, start := t.monthAndDayBefore(at)
-		if date = (found{stamp: Date(0, month, day), start: start}); date.stamp == 0 {
+		date = found{stamp: Date(0, month, day), start: start}
+		if date.stamp == 0 || t.hasEverydayWord(start, at) {
 			return found{}
 		}
 		// After a space, a number further back can make the day a year.
@@ -16,19 +23,19 @@ func (f *Finder) aroundClock(t text, at int) found {
 			f.beforeClock.remember(t, date.stamp, start, at, at)
 		}
 	}
-	clock, end := t.clock(at)
+	clock, end := t.clock(at, cmp.Or(date.stamp.InYear(f.Year), date.stamp))
 	if clock == 0 {
 		return found{}
 	}
-	year, end := t.trailingYear(end)
+	year, end := t.trailingYear(date.start, end, clock)
 	if year == 0 {
 		date = found{date.stamp | clock, date.start, end}
 		f.rememberMinute(t, date, at)
 		return date
 	}
 	if clock.Zone() == NoZone { // as git writes it
-		zone, _ := t.zone(end, false)
-		clock = clock.in(zone)
+		zone, _ := t.zone(end, false, date.stamp.InYear(year)|clock)
+		clock |= zone
 	}
 	return found{(date.stamp | clock).InYear(year), date.start, end}
 }
@@ -50,7 +57,8 @@ func (t text) endsSyslogTime(at int) bool {
 // monthAndDayBefore reads "Jun 14 " or "14 Jun " before end.
 func (t text) monthAndDayBefore(end int) (month, day, start int) {
 	end = t.gapBefore(end)
-	if day, start = t.dayBefore(end); day == 0 {
+	day, start = t.dayBefore(end)
+	if day == 0 {
 		month, start = t.monthBefore(end)
 		day, start = t.dayBefore(t.gapBefore(start))
 		return month, day, start
@@ -66,18 +74,29 @@ func (t text) monthAndDayBefore(end int) (month, day, start int) {
 	return month, day, start
 }
 
-// trailingYear reads the year that ctime puts last, perhaps after a zone's name.
-func (t text) trailingYear(at int) (year, end int) {
-	const first, last, longestZone = 1900, 2199, 5
-	if t.wordFollows(at) {
+func (t text) hasEverydayWord(start, end int) bool {
+	for word := range bytes.FieldsSeq(t[start:end]) {
+		if word[0] >= 'a' && slices.Contains(everydayWords, string(word)) {
+			return true
+		}
+	}
+	return false
+}
+
+// trailingYear reads the year that ctime puts after the time, which ends at at. In a syslog a host or
+// a message follows there. So unless there is a weekday or a zone too, no word may follow the year.
+func (t text) trailingYear(dateStart, at int, clock Stamp) (year, end int) {
+	const first, last = 1900, 2199
+	start := t.skipSpaces(at)
+	year, end = t.year(start), start+4
+	next := t.at(end)
+	isPartOfName := isLetter(next) || next == '_' || (next-'-' <= '/'-'-' || next == ':') && (isDigit(t.at(end+1)) || isLetter(t.at(end+1)) || t.at(end+1) == ':')
+	if start == at || year < first || year > last || isPartOfName {
 		return 0, at
 	}
-	start := t.skipSpaces(at)
-	if name := t.skipLetters(start); name-start <= longestZone && t.at(name-1) == 'T' && t.at(name) == ' ' {
-		start = t.skipSpaces(name)
-	}
-	year, end = t.year(start), start+4
-	if next := t.at(end); start == at || year < first || year > last || isLetter(next) || next-'-' <= '/'-'-' && isDigit(t.at(end+1)) {
+	before := t.gapBefore(dateStart)
+	_, weekday := t.monthBefore(before)
+	if next == ' ' && isLetter(t.at(end+1)) && clock.Zone() == NoZone && !clock.IsUnclear() && !isWeekday(t[weekday:before]) {
 		return 0, at
 	}
 	return year, end

@@ -86,17 +86,7 @@ func (t text) spacesBefore(end int) int {
 	}
 }
 
-// letterBefore reports whether a word ends at i. The m that ends a terminal's colour
-// code is not one.
-func (t text) letterBefore(i int) bool {
-	if c := t.at(i - 1); c != 'm' {
-		return isLetter(c)
-	}
-	for i -= 2; isDigit(t.at(i)) || t.at(i) == ';'; {
-		i--
-	}
-	return !t.has(i-1, "\x1b[")
-}
+func (t text) letterBefore(i int) bool { return isLetter(t.at(i - 1)) }
 
 func (t text) skipDigits(i int) int {
 	for isDigit(t.at(i)) {
@@ -163,45 +153,13 @@ func (t text) numberBefore(end int) (value, start int) {
 	return 0, end
 }
 
-var monthNames = [...]string{
-	1: "january", "february", "march", "april", "may", "june", "july",
-	"august", "september", "october", "november", "december",
-}
-
-// monthByLetters is indexed by the sum of a name's second and third letters, which
-// happens to differ for all twelve.
-var monthByLetters = func() (months [32]uint8) {
-	for month, name := range monthNames[1:] {
-		months[(name[1]+name[2])%32] = uint8(month + 1)
-	}
-	return months
-}()
-
-// month returns the month that the word from start to end names, or 0.
-func (t text) month(start, end int) int {
-	if end-start < 3 {
-		return 0
-	}
-	month := monthByLetters[(t[start+1]+t[start+2])%32]
-	name, size := monthNames[month], end-start
-	if month != 0 && (size == 3 || size == len(name) || size == 4 && month == 9) && t.hasFold(start, name[:size]) {
-		return int(month)
-	}
-	return 0
-}
-
-// monthBefore reads the name of a month that ends at end.
-func (t text) monthBefore(end int) (month, start int) {
-	for start = end; t.letterBefore(start); {
-		start--
-	}
-	return t.month(start, end), start
-}
-
 // dayBefore reads a day, perhaps with an ordinal's suffix, that ends at end.
 func (t text) dayBefore(end int) (day, start int) {
+	if t.has(end-len("º"), "º") {
+		return t.numberBefore(end - len("º"))
+	}
 	if isLetter(t.at(end - 1)) {
-		for _, suffix := range [...]string{"st", "nd", "rd", "th"} {
+		for _, suffix := range [...]string{"st", "nd", "rd", "th", "er"} {
 			if t.hasFold(end-2, suffix) {
 				return t.numberBefore(end - 2)
 			}
@@ -216,7 +174,8 @@ func (t text) gapBefore(end int) int {
 	if c := t.at(end - 1); c == '/' || c == '-' {
 		return end - 1
 	}
-	if end = t.spacesBefore(end); t.at(end-1) == ',' {
+	end = t.spacesBefore(end)
+	if t.at(end-1) == ',' {
 		end--
 	}
 	if t.at(end-1) == '.' {

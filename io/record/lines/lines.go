@@ -5,6 +5,7 @@
 package lines
 
 import (
+	"cmp"
 	"context"
 	"encoding/gob"
 	"sync"
@@ -23,13 +24,16 @@ type Format struct {
 	Text blocks.Settings
 	// Terminator, if set, ends records in place of LF, CRLF and CR.
 	Terminator string
+	// Delimiter is between fields, unless the request has its own.
+	Delimiter string
 }
 
-func (f Format) boundary(unit record.Unit) blocks.Boundary {
+// boundary returns where blocks of whole lines, or of words, may be cut.
+func (f Format) boundary(words bool) blocks.Boundary {
 	switch {
 	case f.Terminator != "":
 		return blocks.Delimiter(f.Terminator)
-	case unit == record.Words:
+	case words:
 		return blocks.WordEnds
 	}
 	return blocks.LineEnds
@@ -37,14 +41,22 @@ func (f Format) boundary(unit record.Unit) blocks.Boundary {
 
 // Splittable is true for plain UTF-8.
 func (f Format) Splittable(file record.File) bool {
-	return f.Text.Splittable(file) && f.boundary(record.Whole).IsLocal()
+	return f.Text.Splittable(file) && f.boundary(false).IsLocal()
 }
 
 // Open returns the lines that start within r.
-func (f Format) Open(config storage.Config, r record.Range, query record.Query) (record.Source, error) {
-	rules, err := compile(query)
-	text := blocks.NewReader(config, r, f.Text, f.boundary(query.Unit))
-	return &source{text: text, rules: rules, terminator: []byte(f.Terminator), position: r.File.Position}, err
+func (f Format) Open(config storage.Config, r record.Range, request record.Request) (record.Source, error) {
+	request.Delimiter = cmp.Or(request.Delimiter, f.Delimiter)
+	rules, err := compile(request)
+	text := blocks.NewReader(config, r, f.Text, f.boundary(request.WordsWillDo))
+	s := &source{text: text, rules: rules, terminator: []byte(f.Terminator), position: r.File.Position}
+	if !request.WantsHead {
+		return s, err
+	}
+	return blocks.AfterHead(text, func(head []byte, _ bool) (record.Source, error) {
+		s.head = head
+		return s, nil
+	}), err
 }
 
 type source struct {
@@ -52,6 +64,7 @@ type source struct {
 	rules      rules
 	terminator []byte
 	position   uint64
+	head       []byte
 	lines      atomic.Int64
 }
 
@@ -61,7 +74,7 @@ var parsers = sync.Pool{New: func() any { return &parser{} }}
 func (s *source) Each(ctx context.Context, use func(*record.Batch) error) error {
 	p := parsers.Get().(*parser)
 	defer parsers.Put(p)
-	p.rules = s.rules
+	p.rules, p.batch.Head = s.rules, s.head
 	return s.text.Each(ctx, func(block *blocks.Block) error {
 		p.batch.Text, p.batch.Position = block.Text, s.position+uint64(block.Offset)
 		lines, err := p.parse(s.terminator, use)

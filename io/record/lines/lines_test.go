@@ -44,7 +44,7 @@ func read(file record.File, format Format, unit record.Unit, splitSize int64, go
 		splitSize = file.Size + 1
 	}
 	for start := int64(0); start == 0 || start < file.Size; start += splitSize {
-		split := record.Split{Ranges: []record.Range{{File: file, Start: start, End: min(start+splitSize, file.Size)}}, Format: format}
+		split := record.Split{Ranges: []record.Range{{File: file, Start: start, End: min(start+splitSize, file.Size)}}, Formats: []record.Format{format}}
 		reader := record.NewReader(split, record.Query{Unit: unit})
 		var group errgroup.Group
 		for range goroutines {

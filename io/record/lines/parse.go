@@ -3,7 +3,6 @@ package lines
 import (
 	"bytes"
 	"slices"
-	"strconv"
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/text/blocks"
@@ -12,26 +11,20 @@ import (
 	"github.com/beamtally/beamtally/io/record/scan"
 )
 
-// rules are a query made ready for lines.
+// rules are a request made ready for lines.
 type rules struct {
-	unit      record.Unit
-	selectors []field.Selector
+	words, values bool
+	selectors     []field.Selector
 }
 
-// Validate reports what keeps a query from being put to lines.
-func Validate(query record.Query) error {
-	_, err := compile(query)
-	return err
-}
-
-func compile(query record.Query) (rules, error) {
-	r := rules{unit: query.Unit}
-	for _, name := range query.Fields {
-		number, err := strconv.Atoi(name)
-		if err != nil || number < 1 {
+func compile(request record.Request) (rules, error) {
+	r := rules{words: request.WordsWillDo, values: request.Values}
+	for _, name := range request.Fields {
+		number := record.Number(name)
+		if number == 0 {
 			return r, fault.Params("the fields of a line are counted from 1, so none is called %q", name)
 		}
-		selector, err := field.New(number, query.Delimiter)
+		selector, err := field.New(number, request.Delimiter)
 		if err != nil {
 			return r, err
 		}
@@ -56,7 +49,7 @@ func (p *parser) parse(terminator []byte, use func(*record.Batch) error) (lines 
 	case len(terminator) > 0:
 		p.cutAt(terminator)
 		return len(p.records), p.deliverGiven(p.records, use)
-	case p.unit == record.Words:
+	case p.words:
 		return p.scanner.CountLineEnds(text), p.deliverWords(use)
 	}
 	for found := range p.scanner.Lines(text) {
@@ -84,14 +77,14 @@ func (p *parser) cutAt(terminator []byte) {
 
 // deliverGiven is for lines that are known already, and have blanks between them.
 func (p *parser) deliverGiven(lines []scan.Span, use func(*record.Batch) error) error {
-	if p.unit == record.Words {
+	if p.words {
 		return p.deliverWords(use)
 	}
 	return p.deliverLines(lines, use)
 }
 
 func (p *parser) deliverWords(use func(*record.Batch) error) error {
-	p.batch.Fields = p.batch.Fields[:0]
+	p.batch.Reset(len(p.batch.Text), 0)
 	for p.batch.Records = range p.scanner.Words(p.batch.Text) {
 		if err := use(&p.batch); err != nil {
 			return err
@@ -102,10 +95,17 @@ func (p *parser) deliverWords(use func(*record.Batch) error) error {
 
 func (p *parser) deliverLines(lines []scan.Span, use func(*record.Batch) error) error {
 	b := &p.batch
-	b.Records, b.Fields = lines, slices.Grow(b.Fields[:0], len(p.selectors))[:len(p.selectors)]
 	size := len(b.Text)
+	b.Reset(size, len(p.selectors))
+	b.Records = lines
+	if p.values {
+		b.Values = append(b.Values, lines...)
+		for i := range lines {
+			b.ValueEnds = append(b.ValueEnds, i+1)
+		}
+	}
 	for i, selector := range p.selectors {
-		b.Fields[i], b.BetweenBlanks = b.Fields[i][:0], !selector.Delimited()
+		b.BetweenBlanks = !selector.Delimited()
 		for _, line := range lines {
 			b.Fields[i] = append(b.Fields[i], p.find(selector, line))
 		}

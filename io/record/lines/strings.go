@@ -9,13 +9,15 @@ import (
 // Strings gathers lines that come one by one, and may hold any bytes.
 type Strings struct {
 	parser
-	given []scan.Span
+	answerer *record.Answerer
+	given    []scan.Span
 }
 
 // NewStrings returns an empty gathering, whose records will answer query.
 func NewStrings(query record.Query) (*Strings, error) {
-	rules, err := compile(query)
-	return &Strings{parser: parser{rules: rules}}, err
+	answerer := record.NewAnswerer(query, nil, "")
+	rules, err := compile(answerer.Request())
+	return &Strings{parser: parser{rules: rules}, answerer: answerer}, err
 }
 
 // Append adds a line, and returns the size of all that are waiting.
@@ -35,7 +37,7 @@ func (s *Strings) Append(line string) int {
 func (s *Strings) Deliver(position uint64, use func(*record.Batch) error) (lines int, next uint64, err error) {
 	s.batch.Position = position
 	if len(s.given) > 0 {
-		err = s.deliverGiven(s.given, use)
+		err = s.deliverGiven(s.given, func(batch *record.Batch) error { return s.answerer.Answer(batch, use) })
 	}
 	return len(s.given), position + uint64(len(s.batch.Text)), err
 }

@@ -66,3 +66,13 @@ func markAVX2(text []byte, base uint32, set *[16]byte, edges, carry uint64, posi
 
 //go:noescape
 func indexDateNumberAVX2(text []byte) int
+
+func (s *Set) mark(text []byte, base uint32, out []uint32) int {
+	if !hasVector {
+		return s.markPortable(text, base, out)
+	}
+	return markSetAVX2(text, base, &s.nibbles, &bitPositions, &out[0])
+}
+
+//go:noescape
+func markSetAVX2(text []byte, base uint32, nibbles *[2][16]byte, positions *[256][8]byte, out *uint32) int

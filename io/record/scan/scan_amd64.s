@@ -92,6 +92,67 @@ more:
 	VZEROUPPER
 	RET
 
+// OUTSIDE gives out a bit for each of 32 bytes that is not in the set. Y0 and Y6 hold the
+// tables of the low and the high nibbles, Y7 holds 0x0f in each byte, and Y8 is zero.
+#define OUTSIDE(offset, out) \
+	VMOVDQU   offset(SI), Y1; \
+	VPSRLW    $4, Y1, Y2;     \
+	VPAND     Y7, Y1, Y1;     \
+	VPAND     Y7, Y2, Y2;     \
+	VPSHUFB   Y1, Y0, Y1;     \
+	VPSHUFB   Y2, Y6, Y2;     \
+	VPAND     Y1, Y2, Y1;     \
+	VPCMPEQB  Y8, Y1, Y1;     \
+	VPMOVMSKB Y1, out
+
+// func markSetAVX2(text []byte, base uint32, nibbles *[2][16]byte, positions *[256][8]byte, out *uint32) int
+TEXT ·markSetAVX2(SB), NOSPLIT, $0-64
+	MOVQ           text_base+0(FP), SI
+	MOVQ           text_len+8(FP), CX
+	MOVL           base+24(FP), R8
+	MOVQ           nibbles+32(FP), AX
+	MOVQ           positions+40(FP), R11
+	MOVQ           out+48(FP), DI
+	VBROADCASTI128 (AX), Y0
+	VBROADCASTI128 16(AX), Y6
+	MOVL           $8, AX
+	VMOVD          AX, X4
+	VPBROADCASTD   X4, Y4
+	MOVL           $0x0f, AX
+	VMOVD          AX, X7
+	VPBROADCASTB   X7, Y7
+	VPXOR          Y8, Y8, Y8
+	ADDQ           SI, CX
+	JMP            more
+
+stride:
+	OUTSIDE(0, AX)
+	OUTSIDE(32, BX)
+	SHLQ         $32, BX
+	ORQ          BX, AX
+	NOTQ         AX
+	VMOVD        R8, X3
+	VPBROADCASTD X3, Y3
+	EIGHT
+	EIGHT
+	EIGHT
+	EIGHT
+	EIGHT
+	EIGHT
+	EIGHT
+	EIGHT
+	ADDQ         $64, SI
+	ADDL         $64, R8
+
+more:
+	CMPQ SI, CX
+	JB   stride
+	SUBQ out+48(FP), DI
+	SHRQ $2, DI
+	MOVQ DI, ret+56(FP)
+	VZEROUPPER
+	RET
+
 // Adding the first moves '0' to -128, after which the digits lie below the second,
 // and a colon equals it.
 DATA digitRange<>+0(SB)/4, $0x50505050

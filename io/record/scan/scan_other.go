@@ -7,3 +7,7 @@ func mark(text []byte, base uint32, what target, inWord bool, out []uint32) int 
 }
 
 func indexDateNumber(text []byte) int { return indexDateNumberPortable(text) }
+
+func (s *Set) mark(text []byte, base uint32, out []uint32) int {
+	return s.markPortable(text, base, out)
+}

@@ -55,6 +55,17 @@ func Text[T ~string](s *Set, target *T, name, usage string) {
 	})
 }
 
+// List declares a flag that may be repeated, and whose values are not empty.
+func (s *Set) List(target *[]string, name, usage string) {
+	s.Parsed(name, usage, func(value string) error {
+		*target = append(*target, value)
+		if value == "" {
+			return errors.New("it is empty")
+		}
+		return nil
+	})
+}
+
 // Count declares a flag whose value is a whole number from 1.
 func Count[T int | int64](s *Set, target *T, name, usage string) {
 	s.Parsed(name, usage, func(value string) error {

@@ -1,0 +1,93 @@
+package partfile
+
+import (
+	"context"
+	"io"
+	"os"
+
+	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/internal/text/stdout"
+	"github.com/beamtally/beamtally/io/codec"
+	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/io/result"
+	"github.com/beamtally/beamtally/transforms/tally"
+)
+
+// rows is how the rows of a part become its file.
+type rows struct {
+	layout result.Layout
+	codec  codec.Codec
+	// suffix ends the file's name.
+	suffix    string
+	rendering tally.Rendering
+	// begin writes what comes before the rows, and returns what takes them.
+	begin func(io.Writer) (io.WriteCloser, error)
+}
+
+// rowsOf returns how runs are written. With repeat, each key is written as often as it was counted.
+func (p Params) rowsOf(runs tally.Runs, repeat bool) (rows, error) {
+	if runs.Schema().Records && runs.Table().Shape != nil {
+		return p.recordRows(runs.Table())
+	}
+	layout := p.layout(runs.Schema())
+	layout.Counts = layout.Counts && !repeat
+	return rows{
+		layout: layout, codec: p.Compress, suffix: p.Compress.Suffix(),
+		rendering: tally.Rendering{Append: result.NewEncoder(layout).Append, Repeat: repeat},
+		begin: func(w io.Writer) (_ io.WriteCloser, err error) {
+			if header := layout.Header(); header != "" {
+				_, err = io.WriteString(w, header)
+			}
+			return record.NopCloser{Writer: w}, err
+		},
+	}, nil
+}
+
+func (p Params) recordRows(table record.Table) (rows, error) {
+	shape, countColumn := table.Shape, ""
+	if p.Format != "" && (p.Format != JSON || !table.IsOpen()) {
+		shape = result.Convert(table, p.Format)
+	}
+	if !p.KeysOnly {
+		countColumn = result.CountColumn(table.Columns)
+	}
+	dialect := shape.Dialect()
+	r := rows{
+		layout: result.Layout{Records: &dialect, Counts: !p.KeysOnly}, codec: p.Compress, suffix: p.Compress.Suffix(),
+		rendering: tally.Rendering{First: table.Doubtful, Append: func(dst, text []byte, count int64) []byte {
+			return shape.AppendRow(dst, text, countColumn, count)
+		}},
+		begin: func(w io.Writer) (io.WriteCloser, error) { return shape.NewWriter(w, countColumn) },
+	}
+	if dialect.Format == "parquet" { // which compresses its own pages
+		r.codec, r.suffix = codec.None, ".parquet"
+		if p.Dir == Stdout && stdout.IsTerminal(os.Stdout) {
+			return r, fault.Params("Parquet is not for a terminal; name an output folder, or add partfile.Params.Format=csv")
+		}
+	}
+	return r, nil
+}
+
+// write merges runs into a whole file.
+func (r rows) write(ctx context.Context, runs tally.Runs, w io.Writer) (tally.Totals, error) {
+	packed, err := r.codec.NewWriter(w)
+	if err != nil {
+		return tally.Totals{}, err
+	}
+	file, err := r.begin(packed)
+	if err != nil {
+		return tally.Totals{}, err
+	}
+	r.rendering.Write = func(chunk []byte) error {
+		_, err := file.Write(chunk)
+		return err
+	}
+	totals, err := runs.Render(ctx, r.rendering)
+	if err == nil {
+		err = file.Close()
+	}
+	if err != nil {
+		return totals, err // unclosed, so that what was printed does not look whole
+	}
+	return totals, packed.Close()
+}

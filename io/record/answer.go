@@ -1,0 +1,213 @@
+package record
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/beamtally/beamtally/io/record/scan"
+	"github.com/beamtally/beamtally/io/storage"
+)
+
+// An Answerer makes the batches of a format into those that a query asks for, for one goroutine.
+// It adds the fields that folders give, applies conditions, and cuts out values and words.
+type Answerer struct {
+	query      Query
+	conditions []Condition
+	// origins says where each field comes from: the query's, and then one for each condition.
+	origins []origin
+	request Request
+	direct  bool
+
+	out      Batch
+	kept     []int
+	joined   []byte
+	scanner  *scan.Scanner
+	filtered int64
+}
+
+// An origin is the index of a field among those of the request, or else its fixed value.
+type origin struct {
+	index int
+	fixed []byte
+}
+
+const (
+	isFixed  = -1
+	isRecord = -2
+)
+
+// NewAnswerer returns the answerer for the records of a file, which may have no path.
+func NewAnswerer(query Query, conditions []Condition, file storage.Path) *Answerer {
+	a := &Answerer{query: query, conditions: conditions}
+	a.request = Request{
+		FieldsOnly: query.FieldsOnly || query.Unit != Whole, WantsHead: query.WantsHead, Pick: query.Pick, Delimiter: query.Delimiter,
+		Values: query.Unit != Whole && len(query.Fields) == 0,
+	}
+	for _, field := range query.Fields {
+		a.addField(field, file)
+	}
+	for _, condition := range conditions {
+		a.addField(condition.Field, file)
+	}
+	a.direct = len(conditions) == 0 && len(a.request.Fields) == len(query.Fields)
+	a.request.WordsWillDo = a.direct && a.request.Values && query.Unit == Words
+	return a
+}
+
+func (a *Answerer) addField(field string, file storage.Path) {
+	from := origin{index: isRecord}
+	if value, ok := partitionOf(file, field); ok {
+		from = origin{isFixed, value}
+	} else if field != "" {
+		from.index, a.request.Fields = len(a.request.Fields), append(a.request.Fields, field)
+	} else {
+		a.request.FieldsOnly = false
+	}
+	a.origins = append(a.origins, from)
+}
+
+// partitionOf returns the value in a folder of file that is called field=value, as Hive writes
+// them. It is nil for a null.
+func partitionOf(file storage.Path, field string) (value []byte, ok bool) {
+	if field == "" || !strings.Contains(string(file), "=") {
+		return nil, false
+	}
+	for _, folder := range slices.Backward(strings.Split(string(file.Dir()), "/")) {
+		name, escaped, isPartition := strings.Cut(folder, "=")
+		if !isPartition || !strings.EqualFold(name, field) {
+			continue
+		}
+		if escaped == "__HIVE_DEFAULT_PARTITION__" {
+			return nil, true
+		}
+		text, _ := url.PathUnescape(escaped)
+		return []byte(cmp.Or(text, escaped)), true
+	}
+	return nil, false
+}
+
+// Request returns what to ask the format for.
+func (a *Answerer) Request() Request { return a.request }
+
+// Answer gives use what the query asks for of a format's batch.
+func (a *Answerer) Answer(batch *Batch, use func(*Batch) error) error {
+	if a.request.WordsWillDo && len(batch.ValueEnds) == 0 {
+		return use(batch)
+	}
+	if !a.direct {
+		batch = a.filter(batch)
+	}
+	switch {
+	case len(batch.Records) == 0:
+		return nil
+	case a.query.Unit == Whole:
+		return use(batch)
+	}
+	values := batch.Values
+	if !a.request.Values {
+		values = slices.Concat(batch.Fields[:len(a.query.Fields)]...)
+	}
+	values = slices.DeleteFunc(values, func(value scan.Span) bool { return value.Start == value.End })
+	if a.query.Unit == Values {
+		return use(&Batch{Text: batch.Text, Records: values, Position: batch.Position})
+	}
+	return a.cutWords(batch, values, use)
+}
+
+// cutWords joins short values first, because the scanner is slow to start and fast to go on.
+func (a *Answerer) cutWords(batch *Batch, values []scan.Span, use func(*Batch) error) error {
+	const long = 1024
+	if a.scanner == nil {
+		a.scanner = &scan.Scanner{}
+	}
+	words := &Batch{Position: batch.Position}
+	cut := func(text []byte) error {
+		words.Text = text
+		for words.Records = range a.scanner.Words(text) {
+			if err := use(words); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	a.joined = a.joined[:0]
+	for _, value := range values {
+		if value.End-value.Start < long {
+			a.joined = append(append(a.joined, value.In(batch.Text)...), ' ')
+		} else if err := cut(value.In(batch.Text)); err != nil {
+			return err
+		}
+	}
+	a.joined = slices.Grow(a.joined, long)
+	return cut(a.joined)
+}
+
+// filter returns the records that meet the conditions, with the fields of the query.
+func (a *Answerer) filter(in *Batch) *Batch {
+	a.kept = a.kept[:0]
+	for i := range in.Records {
+		if a.meets(in.Record(i)) {
+			a.kept = append(a.kept, i)
+		}
+	}
+	a.filtered += int64(len(in.Records) - len(a.kept))
+
+	out, asked := &a.out, len(a.query.Fields)
+	out.Text, out.Position, out.BetweenBlanks = in.Text, in.Position, in.BetweenBlanks
+	out.Head, out.File = in.Head, in.File
+	out.Reset(len(in.Text), asked+len(in.Fields)-len(a.request.Fields))
+	out.Records = pick(out.Records, in.Records, a.kept)
+	if in.Positions != nil {
+		out.Positions = pick(out.Positions[:0], in.Positions, a.kept)
+	}
+	for i := range out.Fields {
+		from := origin{index: len(in.Fields) - 1} // the one that has been picked
+		if i < asked {
+			from = a.origins[i]
+		}
+		if from.index >= 0 {
+			out.Fields[i] = pick(out.Fields[i], in.Fields[from.index], a.kept)
+			continue
+		}
+		span := Missing
+		if size := len(out.Text); from.fixed != nil {
+			out.Text, out.BetweenBlanks = append(out.Text, from.fixed...), false
+			span = out.Since(size)
+		}
+		for range a.kept {
+			out.Fields[i] = append(out.Fields[i], span)
+		}
+	}
+	for _, i := range a.kept[:min(len(a.kept), len(in.ValueEnds))] {
+		start := 0
+		if i > 0 {
+			start = in.ValueEnds[i-1]
+		}
+		out.Values = append(out.Values, in.Values[start:in.ValueEnds[i]]...)
+	}
+	return out
+}
+
+func pick[T any](dst, from []T, indices []int) []T {
+	for _, i := range indices {
+		dst = append(dst, from[i])
+	}
+	return dst
+}
+
+func (a *Answerer) meets(r Record) bool {
+	for i, from := range a.origins[len(a.query.Fields):] {
+		value := from.fixed
+		if from.index >= 0 {
+			value, _ = r.Field(from.index)
+		} else if from.index == isRecord {
+			value = r.Text()
+		}
+		if !a.conditions[i].holds(value) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,167 @@
+package csv
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/io/record/scan"
+)
+
+// A cell is where a value is, with its quotes.
+type cell struct {
+	start, end int
+	// open is the position of its opening quote, if isQuoted.
+	open     int
+	isQuoted bool
+	quoted
+}
+
+// A row is the cells of one record.
+type row struct {
+	start, end int
+	cells      []cell
+	hasQuotes  bool
+}
+
+// A splitter cuts whole rows into cells, for one goroutine.
+type splitter struct {
+	dialect
+	set   *scan.Set
+	marks []uint32
+	row   row
+}
+
+func newSplitter(d dialect) *splitter {
+	special := "\r\n" + d.Delimiter[:1]
+	switch d.Quoting {
+	case Backslash:
+		special += `"\`
+	case Quotes, Paired:
+		special += `"`
+	case None:
+	}
+	return &splitter{dialect: d, set: scan.NewSet(special)}
+}
+
+// A damage is what is wrong at a position of a text.
+type damage struct {
+	at int
+	error
+}
+
+const quotingHint = "\nIf quotes are escaped with a backslash, or are just text, add textfile.Params.Quoting=backslash or textfile.Params.Quoting=none"
+
+// split calls use with each row that is not an empty line.
+func (s *splitter) split(text []byte, use func(*row) error) error {
+	s.marks = s.set.AppendMarks(s.marks[:0], text)
+	r, delimiter, width := &s.row, s.Delimiter[0], len(s.Delimiter)
+	*r = row{cells: r.cells[:0]}
+	var current cell
+	// Marks before resume are within quotes, or escaped.
+	resume := 0
+	for _, mark := range s.marks {
+		at := int(mark)
+		switch c := text[at]; {
+		case at < resume:
+		case c == delimiter:
+			if width > 1 && !s.endsCell(text, at) {
+				continue
+			}
+			current.end = at
+			r.cells, current = append(r.cells, current), cell{start: at + width}
+			if len(r.cells) >= record.MaxColumns {
+				return damage{r.start, fault.Limit("a row has more than the limit of %d columns", record.MaxColumns)}
+			}
+		case c == '"':
+			if current.isQuoted || at != current.start && !s.opensLate(text, current.start, at) {
+				continue
+			}
+			switch q := s.follow(text, at, true); q.close {
+			case unclosed:
+				return damage{at, fault.Input("a quote opens a cell, and is never closed%s", quotingHint)}
+			case notQuoted:
+			default:
+				current.open, current.isQuoted, current.quoted = at, true, q
+				r.hasQuotes, resume = true, q.close+1
+			}
+		case c == '\\':
+			resume = at + 2
+		default:
+			if err := s.endRow(current, at, use); err != nil {
+				return err
+			}
+			*r, current = row{start: at + 1, cells: r.cells[:0]}, cell{start: at + 1}
+		}
+	}
+	return s.endRow(current, len(text), use)
+}
+
+// opensLate reports whether only blanks, or a byte order mark, stand before a quote in its cell.
+func (s *splitter) opensLate(text []byte, start, quote int) bool {
+	before := bytes.TrimPrefix(text[start:quote], []byte(byteOrderMark))
+	return len(bytes.TrimLeft(before, " ")) == 0 && s.opensCell(text, quote)
+}
+
+func (s *splitter) endRow(last cell, end int, use func(*row) error) error {
+	if end <= s.row.start {
+		return nil
+	}
+	last.end = end
+	s.row.end, s.row.cells = end, append(s.row.cells, last)
+	return use(&s.row)
+}
+
+// value returns the span of a cell's value. One that has escapes is put after the batch's text.
+func (d *dialect) value(b *record.Batch, c *cell) scan.Span {
+	switch {
+	case c.isQuoted && !c.escapes && c.close+1 == c.end:
+		return record.SpanOf(c.open+1, c.close)
+	case c.isQuoted:
+	case d.Quoting == Quotes || d.Quoting == Paired:
+		return record.SpanOf(c.start, c.end)
+	case string(b.Text[c.start:c.end]) == `\N`:
+		return record.Missing
+	case d.Quoting == None || bytes.IndexByte(b.Text[c.start:c.end], '\\') < 0:
+		return record.SpanOf(c.start, c.end)
+	}
+	size, rest := len(b.Text), c.start
+	if c.isQuoted {
+		b.Text, rest = d.unescape(b.Text, b.Text[c.open+1:c.close], true, c.backslashes), c.close+1
+	}
+	b.Text = d.unescape(b.Text, b.Text[rest:c.end], false, d.Quoting == Backslash)
+	return b.Since(size)
+}
+
+func (d *dialect) unescape(dst, text []byte, inQuotes, backslashes bool) []byte {
+	for i := 0; i < len(text); i++ {
+		c := text[i]
+		if i+1 < len(text) && (c == '"' && inQuotes || c == '\\' && backslashes) {
+			next := text[i+1]
+			switch letter := strings.IndexByte("ntr", next); {
+			case c == '\\' && d.Quoting == Backslash && letter >= 0:
+				c, i = "\n\t\r"[letter], i+1
+			case d.Quoting == Backslash, next == '"', next == '\\':
+				c, i = next, i+1
+			}
+		}
+		dst = append(dst, c)
+	}
+	return dst
+}
+
+// values returns those of a row as strings.
+func (d *dialect) values(text []byte, r *row) []string {
+	b := record.Batch{Text: slices.Clip(text)}
+	values := make([]string, len(r.cells))
+	for i := range r.cells {
+		if c := &r.cells[i]; c.end > c.start {
+			span := d.value(&b, c)
+			values[i] = string(span.In(b.Text))
+		}
+	}
+	values[0] = strings.TrimPrefix(values[0], byteOrderMark)
+	return values
+}

@@ -1,0 +1,81 @@
+package csv
+
+import (
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/beamtally/beamtally/io/record"
+)
+
+// shape is a [record.Shape].
+type shape struct {
+	Rows dialect
+	// Header is as it is written, and Columns what it says.
+	Header  string
+	Columns []string
+}
+
+func (s shape) Dialect() record.Dialect {
+	return record.Dialect{Format: "csv", Delimiter: s.Rows.Delimiter, Quoting: string(s.Rows.Quoting), Header: s.Header != ""}
+}
+
+// splitters holds one pool for each dialect.
+var splitters sync.Map
+
+func (s shape) split(text []byte, use func(*row)) error {
+	pool, ok := splitters.Load(s.Rows)
+	if !ok {
+		pool, _ = splitters.LoadOrStore(s.Rows, &sync.Pool{New: func() any { return newSplitter(s.Rows) }})
+	}
+	rows := pool.(*sync.Pool).Get().(*splitter)
+	defer pool.(*sync.Pool).Put(rows)
+	return rows.split(text, func(r *row) error {
+		use(r)
+		return nil
+	})
+}
+
+// Cells calls a column without a name by its number.
+func (s shape) Cells(text []byte, use func(column string, value []byte, isJSON bool)) error {
+	return s.split(text, func(r *row) {
+		b := record.Batch{Text: slices.Clip(text)}
+		for i := range r.cells {
+			switch value := s.Rows.value(&b, &r.cells[i]); {
+			case value == record.Missing:
+			case i < len(s.Columns):
+				use(s.Columns[i], value.In(b.Text), false)
+			case s.Header == "":
+				use(strconv.Itoa(i+1), value.In(b.Text), false)
+			}
+		}
+	})
+}
+
+func (s shape) AppendRow(dst, text []byte, countColumn string, count int64) []byte {
+	if countColumn == "" {
+		return append(append(dst, text...), '\n')
+	}
+	// The count must stand under its name, also in a row that is short or ends in delimiters.
+	missing := 0
+	if len(s.Columns) > 0 {
+		_ = s.split(text, func(r *row) { // it has been read before
+			missing = len(s.Columns) - len(r.cells)
+			text = text[:r.cells[min(len(r.cells), len(s.Columns))-1].end]
+		})
+	}
+	dst = append(append(dst, text...), strings.Repeat(s.Rows.Delimiter, max(missing, 0)+1)...)
+	return append(strconv.AppendInt(dst, count, 10), '\n')
+}
+
+func (s shape) NewWriter(w io.Writer, countColumn string) (_ io.WriteCloser, err error) {
+	if s.Header != "" && countColumn != "" {
+		s.Header += s.Rows.Delimiter + countColumn
+	}
+	if s.Header != "" {
+		_, err = io.WriteString(w, s.Header+"\n")
+	}
+	return record.NopCloser{Writer: w}, err
+}

@@ -1,0 +1,131 @@
+package csv
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/internal/text/blocks"
+	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/io/record/scan"
+)
+
+// source is the rows of a file whose dialect and header are known.
+type source struct {
+	text     *blocks.Reader
+	dialect  dialect
+	position uint64
+	table    record.Table
+	// header is as it is written, and skip the size of all up to its end.
+	header string
+	skip   int
+	width  int
+
+	columns []int
+	values  bool
+	records atomic.Int64
+}
+
+// batchSize keeps a batch in the cache between its parsing and its use.
+const batchSize = 256
+
+func (s *source) Each(ctx context.Context, use func(*record.Batch) error) error {
+	rows, b := newSplitter(s.dialect), &record.Batch{}
+	return s.text.Each(ctx, func(block *blocks.Block) error {
+		skipped := int(min(max(int64(s.skip+s.text.MarkSize())-block.Offset, 0), int64(len(block.Text))))
+		text := block.Text[skipped:]
+		b.Text, b.Position = text, s.position+uint64(block.Offset)+uint64(skipped)
+		b.Reset(len(text), len(s.columns))
+		deliver := func() error {
+			s.records.Add(int64(len(b.Records)))
+			defer b.Reset(len(text), len(s.columns))
+			if len(b.Records) == 0 {
+				return nil
+			}
+			return use(b)
+		}
+		err := rows.split(text, func(r *row) error {
+			if err := s.add(b, r); err != nil || len(b.Records) < batchSize {
+				return err
+			}
+			return deliver()
+		})
+		if damaged, ok := errors.AsType[damage](err); ok {
+			return s.text.Explain(ctx, block, skipped+damaged.at, damaged.error)
+		}
+		if err != nil {
+			return err
+		}
+		return deliver()
+	})
+}
+
+// add adds a row to the batch, if it is a record.
+func (s *source) add(b *record.Batch, r *row) error {
+	if first := b.Text[r.start]; first == byteOrderMark[0] && bytes.HasPrefix(b.Text[r.start:r.end], []byte(byteOrderMark)) {
+		r.start += len(byteOrderMark)
+		r.cells[0].start = r.start
+	}
+	if string(b.Text[r.start:r.end]) == s.header || isEmpty(b.Text, r.cells) {
+		return nil
+	}
+	if len(r.cells) != s.width || r.hasQuotes {
+		if err := s.check(b.Text, r); err != nil {
+			return damage{r.start, err}
+		}
+	}
+	b.Records = append(b.Records, scan.Span{Start: uint32(r.start), End: uint32(r.end)})
+	for i, column := range s.columns {
+		value := record.Missing
+		if column < len(r.cells) {
+			value = s.dialect.value(b, &r.cells[column])
+		}
+		b.Fields[i] = append(b.Fields[i], value)
+	}
+	if s.values {
+		for i := range r.cells {
+			b.Values = append(b.Values, s.dialect.value(b, &r.cells[i]))
+		}
+		b.ValueEnds = append(b.ValueEnds, len(b.Values))
+	}
+	return nil
+}
+
+func isEmpty(text []byte, cells []cell) bool {
+	for i := range cells {
+		c := &cells[i]
+		if c.end > c.start && text[c.start] > '"' || len(bytes.Trim(text[c.start:c.end], " \t")) > 0 && string(text[c.start:c.end]) != `""` {
+			return false
+		}
+	}
+	return true
+}
+
+// check refuses a row whose values may have moved to other columns.
+func (s *source) check(text []byte, r *row) error {
+	for i := range r.cells {
+		c := &r.cells[i]
+		if !c.isQuoted || c.close+1 == c.end && len(r.cells) == s.width {
+			continue
+		}
+		inside := text[c.open:c.close]
+		spansLines, hasTail := bytes.ContainsAny(inside, "\r\n"), len(bytes.TrimSpace(text[c.close+1:c.end])) > 0
+		shifts := len(r.cells) != s.width && (spansLines || hasTail || len(r.cells) < s.width && bytes.Contains(inside, []byte(s.dialect.Delimiter)))
+		if shifts || spansLines && hasTail {
+			return fault.Input("the quote in column %d shifts the columns, or is not closed%s", i+1, quotingHint)
+		}
+	}
+	if s.header != "" && len(r.cells) > s.width && !isEmpty(text, r.cells[s.width:]) {
+		return fault.Input("the row has %d cells, but the header has %d\nCheck textfile.Params.Delimiter and textfile.Params.Quoting, or add textfile.Params.Header=no",
+			len(r.cells), s.width)
+	}
+	return nil
+}
+
+func (s *source) Close() record.Stats {
+	stats := s.text.Close()
+	stats.Records, stats.Table = s.records.Load(), s.table
+	return stats
+}

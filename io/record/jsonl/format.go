@@ -1,0 +1,123 @@
+// Package jsonl is the format of JSON records: one value for each line, values one after another
+// across lines, or the elements of one top-level array.
+//
+// A field is a path such as actor.id, or a name that holds dots. A string is given decoded, any
+// other value as it is written, and null as missing.
+package jsonl
+
+import (
+	"bytes"
+	"encoding/gob"
+	"errors"
+	"io"
+	"sync/atomic"
+
+	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/internal/text/blocks"
+	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/io/storage"
+)
+
+func init() {
+	gob.Register(Format{})
+	gob.Register(shape{})
+}
+
+// Format is a [record.Format].
+type Format struct {
+	Text blocks.Settings
+}
+
+// Splittable is true for plain UTF-8. If the values turn out to span lines, the range at the
+// start of the file reads them all.
+func (f Format) Splittable(file record.File) bool { return f.Text.Splittable(file) }
+
+// Open returns the values that start within r.
+func (f Format) Open(config storage.Config, r record.Range, request record.Request) (record.Source, error) {
+	text := blocks.NewReader(config, r, f.Text, blocks.LineEnds)
+	return blocks.AfterHead(text, func(head []byte, isAll bool) (record.Source, error) {
+		return Continue(text, r.File, request, head, isAll), nil
+	}), nil
+}
+
+// StartsLikeJSON reports whether a text starts with an object, or an array of such.
+func StartsLikeJSON(head []byte) bool {
+	at := skipSpace(head, 0)
+	if byteAt(head, at) == '[' {
+		at = skipSpace(head, at+1)
+	}
+	next := byteAt(head, skipSpace(head, at+1))
+	return byteAt(head, at) == '{' && (next == '"' || next == '}')
+}
+
+// Continue is Open for a file whose head has been read.
+func Continue(text *blocks.Reader, file record.File, request record.Request, head []byte, isAll bool) record.Source {
+	s := &source{text: text, request: request, position: file.Position, found: make([]atomic.Bool, len(request.Fields))}
+	first := skipSpace(head, 0)
+	end := skipValue(head, first)
+	// Arrays that each have a line are the records themselves.
+	s.inArray = byteAt(head, first) == '[' && (end > len(head) || skipSpace(head, end) == len(head) || bytes.IndexByte(head[first:end], '\n') >= 0)
+	firstIsLong := !isAll && end > len(head) && bytes.IndexByte(head[first:], '\n') >= 0
+	if s.inArray {
+		head = head[first+1:]
+	}
+	spansLines := s.survey(head) || firstIsLong
+	s.oneLine = !s.inArray && !spansLines && file.Suffix() != ".json"
+	if !s.oneLine {
+		text.CutBy(blocks.Sequential((&cutter{inArray: s.inArray}).cut))
+	}
+	return s
+}
+
+// survey notes the names in the first records, and reports whether any of those spans lines.
+func (s *source) survey(head []byte) (spansLines bool) {
+	const enough = 200
+	seen := 0
+	_ = (&walker{commas: s.inArray}).walk(head, func(start, end int) error { // damage is told when it is read
+		spansLines = spansLines || bytes.IndexByte(head[start:end], '\n') >= 0
+		EachMember(head[start:end], func(name, _ []byte) bool {
+			s.columns = record.Union(s.columns, []string{string(AppendDecoded(nil, name))})
+			return true
+		})
+		seen++
+		if seen == enough {
+			return io.EOF
+		}
+		return nil
+	})
+	return spansLines
+}
+
+// A cutter finds where whole values end. It blanks out the brackets of a top-level array, so
+// that each block can be walked by itself.
+type cutter struct {
+	inArray, opened, closed bool
+	walker                  walker
+}
+
+func (c *cutter) cut(text []byte, atEOF bool) (size int, err error) {
+	if first := skipSpace(text, 0); c.inArray && !c.opened && first < len(text) {
+		text[first], c.opened = ' ', true
+	}
+	c.walker.commas = c.inArray
+	err = c.walker.walk(text, func(_, end int) error {
+		if end < len(text) { // else it may be the start of a longer number
+			size = end
+		}
+		return nil
+	})
+	stop, isDamage := errors.AsType[damage](err)
+	switch {
+	case isDamage && c.inArray && !c.closed && text[stop.at] == ']' && len(bytes.Trim(text[size:stop.at], ", \t\r\n")) == 0:
+		text[stop.at], c.closed = ' ', true
+		return stop.at + 1, nil
+	case atEOF && c.inArray && !c.closed && !isDamage:
+		return 0, fault.Input("it ends within its array, so it is cut short")
+	}
+	// Damage then comes first in the next block. That is not handed out before the end of the file,
+	// unless it is plain that more text would not mend it.
+	if isDamage && size == 0 && bytes.IndexByte(text[stop.at:], '\n') >= 0 && !errors.Is(stop.error, errCut) {
+		return len(text), nil
+	}
+	return size, nil
+}

@@ -1,0 +1,197 @@
+package parquet
+
+import (
+	"bytes"
+	"encoding/json"
+	"math"
+	"math/big"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/io/record"
+)
+
+// A column is a leaf of a schema.
+type column struct {
+	// name is its path, with dots.
+	name string
+	kind parquet.Kind
+	// A repeated column has any number of values in a row. A nested one is not at the top level.
+	repeated, nested bool
+	// appendText appends a value that is not null. isJSON is set if that is also its JSON.
+	appendText func(dst []byte, value parquet.Value) []byte
+	isJSON     bool
+}
+
+func columnsOf(schema *parquet.Schema) (columns []column, err error) {
+	paths := schema.Columns()
+	if len(paths) > record.MaxColumns {
+		return nil, fault.Limit("it has more than the limit of %d columns", record.MaxColumns)
+	}
+	for _, path := range paths {
+		leaf, _ := schema.Lookup(path...)
+		c := column{name: strings.Join(path, "."), kind: leaf.Node.Type().Kind(), repeated: leaf.MaxRepetitionLevel > 0}
+		c.name, c.nested = strings.ReplaceAll(c.name, ".list.element", ""), len(path) > 1 || c.repeated
+		c.appendText, c.isJSON = textOf(leaf.Node.Type())
+		columns = append(columns, c)
+	}
+	return columns, nil
+}
+
+func textOf(t parquet.Type) (appendText func([]byte, parquet.Value) []byte, isJSON bool) {
+	var logical format.LogicalTypeValue
+	if t.LogicalType() != nil {
+		logical = t.LogicalType().Value
+	}
+	switch logical := logical.(type) {
+	case *format.DateType:
+		return func(dst []byte, v parquet.Value) []byte { return appendDate(dst, int64(v.Int32())) }, false
+	case *format.TimestampType:
+		unit := unitOf(logical.Unit)
+		return func(dst []byte, v parquet.Value) []byte {
+			return appendTimestamp(dst, v.Int64(), unit, logical.IsAdjustedToUTC)
+		}, false
+	case *format.TimeType:
+		unit := unitOf(logical.Unit)
+		return func(dst []byte, v parquet.Value) []byte { return appendClock(dst, time.Duration(v.Int64())*unit) }, false
+	case *format.DecimalType:
+		return func(dst []byte, v parquet.Value) []byte { return appendDecimal(dst, v, int(logical.Scale)) }, true
+	case *format.UUIDType:
+		return func(dst []byte, v parquet.Value) []byte { return append(dst, uuid.UUID(v.ByteArray()).String()...) }, false
+	case *format.IntType:
+		if !logical.IsSigned {
+			mask := uint64(math.MaxUint64) >> (64 - logical.BitWidth)
+			return func(dst []byte, v parquet.Value) []byte { return strconv.AppendUint(dst, v.Uint64()&mask, 10) }, true
+		}
+	}
+	return appendPlain, t.Kind() == parquet.Boolean || t.Kind() == parquet.Int32 || t.Kind() == parquet.Int64 || t.Kind() == parquet.Float || t.Kind() == parquet.Double
+}
+
+func appendPlain(dst []byte, v parquet.Value) []byte {
+	switch v.Kind() {
+	case parquet.Boolean:
+		return strconv.AppendBool(dst, v.Boolean())
+	case parquet.Int32:
+		return strconv.AppendInt(dst, int64(v.Int32()), 10)
+	case parquet.Int64:
+		return strconv.AppendInt(dst, v.Int64(), 10)
+	case parquet.Float:
+		return strconv.AppendFloat(dst, float64(v.Float()), 'f', -1, 32)
+	case parquet.Double:
+		return strconv.AppendFloat(dst, v.Double(), 'f', -1, 64)
+	case parquet.Int96: // the nanoseconds of a day, and that day's Julian number
+		const julian1970 = 2440588
+		parts := v.Int96()
+		dst = append(appendDate(dst, int64(int32(parts[2]))-julian1970), 'T')
+		return append(appendClock(dst, time.Duration(parts[1])<<32|time.Duration(parts[0])), 'Z')
+	default:
+		return append(dst, v.ByteArray()...)
+	}
+}
+
+func unitOf(unit format.TimeUnit) time.Duration {
+	switch unit.Value.(type) {
+	case *format.MilliSeconds:
+		return time.Millisecond
+	case *format.MicroSeconds:
+		return time.Microsecond
+	}
+	return time.Nanosecond
+}
+
+const day = 24 * time.Hour
+
+func appendTimestamp(dst []byte, units int64, unit time.Duration, isUTC bool) []byte {
+	perDay := int64(day / unit)
+	days, rest := units/perDay, units%perDay
+	if rest < 0 {
+		days, rest = days-1, rest+perDay
+	}
+	dst = appendClock(append(appendDate(dst, days), 'T'), time.Duration(rest)*unit)
+	if isUTC {
+		dst = append(dst, 'Z')
+	}
+	return dst
+}
+
+// appendDate and appendClock are several times as fast as a layout of package time.
+func appendDate(dst []byte, days int64) []byte {
+	when := time.Unix(days*int64(day/time.Second), 0).UTC()
+	year, month, dayOfMonth := when.Date()
+	if year < 0 || year > 9999 {
+		return when.AppendFormat(dst, time.DateOnly)
+	}
+	dst = append(appendPair(appendPair(dst, year/100), year%100), '-')
+	return appendPair(append(appendPair(dst, int(month)), '-'), dayOfMonth)
+}
+
+func appendClock(dst []byte, clock time.Duration) []byte {
+	seconds := int(clock / time.Second)
+	dst = append(appendPair(append(appendPair(dst, seconds/3600), ':'), seconds/60%60), ':')
+	dst = appendPair(dst, seconds%60)
+	if fraction := clock % time.Second; fraction > 0 {
+		point := len(dst)
+		dst = bytes.TrimRight(strconv.AppendInt(dst, int64(time.Second+fraction), 10), "0")
+		dst[point] = '.'
+	}
+	return dst
+}
+
+func appendPair(dst []byte, n int) []byte { return append(dst, '0'+byte(n/10), '0'+byte(n%10)) }
+
+func appendDecimal(dst []byte, v parquet.Value, scale int) []byte {
+	var unscaled []byte
+	if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
+		unscaled = appendPlain(nil, v)
+	} else { // in two's complement
+		raw := v.ByteArray()
+		n := new(big.Int).SetBytes(raw)
+		if len(raw) > 0 && raw[0] >= 0x80 {
+			n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(raw))))
+		}
+		unscaled = n.Append(nil, 10)
+	}
+	digits, negative := bytes.CutPrefix(unscaled, []byte("-"))
+	if negative {
+		dst = append(dst, '-')
+	}
+	if scale <= 0 {
+		return append(dst, digits...)
+	}
+	digits = append(bytes.Repeat([]byte("0"), max(scale+1-len(digits), 0)), digits...)
+	return append(append(append(dst, digits[:len(digits)-scale]...), '.'), digits[len(digits)-scale:]...)
+}
+
+// appendValues appends the text of a column's values in one row, and reports whether there are any.
+// Those of a repeated column are parted by commas within brackets, as in JSON.
+func (c *column) appendValues(dst []byte, values []parquet.Value) (_ []byte, present bool) {
+	if !c.repeated {
+		if len(values) == 0 || values[0].IsNull() {
+			return dst, false
+		}
+		return c.appendText(dst, values[0]), true
+	}
+	dst = append(dst, '[')
+	for _, v := range values {
+		if v.IsNull() {
+			continue
+		}
+		if present {
+			dst = append(dst, ',')
+		}
+		present = true
+		if c.isJSON {
+			dst = c.appendText(dst, v)
+		} else {
+			quoted, _ := json.Marshal(string(c.appendText(nil, v))) // a string has no errors
+			dst = append(dst, quoted...)
+		}
+	}
+	return append(dst, ']'), true
+}

@@ -1,0 +1,179 @@
+package record
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/io/storage"
+)
+
+// Limits of every format.
+const (
+	// MaxColumns is the most that a table may have, and MaxDepth how deeply values may nest.
+	MaxColumns = 100_000
+	MaxDepth   = 1000
+)
+
+// A Table says what the records of some files are like. The zero value is that of no records.
+type Table struct {
+	// File is the first file, and Position its position.
+	File     storage.Path
+	Position uint64
+	// Shape is nil for lines.
+	Shape Shape
+	// Columns holds the names that the header, the schema or the first records give.
+	Columns []string
+	// Picked is the column that the query's Pick has chosen.
+	Picked string
+	// Doubtful is a first row that was taken for data, though nothing shows that it is no header.
+	Doubtful string
+	// Found tells whether any record has had a field, where no header says so beforehand.
+	Found map[string]bool
+	// Unlike is a file whose shape or columns differ from the first one's, if any.
+	Unlike storage.Path
+	// Reordered is such a file that, like the first, has columns with names.
+	Reordered storage.Path
+	// OtherPick is a column other than Picked that was chosen in some file.
+	OtherPick string
+}
+
+// A Shape knows the records of one table as text. It travels to workers, so its type must be
+// registered with encoding/gob.
+type Shape interface {
+	// Dialect describes it for a result. Equal shapes have equal dialects.
+	Dialect() Dialect
+	// Cells calls use with each top-level value of a record that is not null. The value is JSON
+	// if isJSON is set, and otherwise text.
+	Cells(record []byte, use func(column string, value []byte, isJSON bool)) error
+	// AppendRow appends a record for the writer, with its count as a last column if that has a name.
+	AppendRow(dst, record []byte, countColumn string, count int64) []byte
+	// NewWriter returns what makes a file of whole rows. Closing it leaves w open.
+	NewWriter(w io.Writer, countColumn string) (io.WriteCloser, error)
+}
+
+// A Dialect is all that it takes to read a file again.
+type Dialect struct {
+	// Format is "csv", "jsonl" or "parquet".
+	Format    string `json:"format"`
+	Delimiter string `json:"delimiter,omitempty"`
+	Quoting   string `json:"quoting,omitempty"`
+	Header    bool   `json:"header,omitempty"`
+	// Types tells apart schemas with the same names. It is not stored.
+	Types string `json:"-"`
+}
+
+// Add makes t describe the records of other too.
+func (t *Table) Add(other Table) {
+	if other.File == "" {
+		return
+	}
+	if t.File == "" {
+		*t = other
+		return
+	}
+	first, second := *t, other
+	if second.Position < first.Position {
+		first, second = second, first
+	}
+	if first.Unlike == "" && !first.isLike(second) {
+		first.Unlike = second.File
+	}
+	if len(first.Columns) > 0 && len(second.Columns) > 0 && !first.IsOpen() && !sameNames(first.Columns, second.Columns) {
+		first.Reordered = cmp.Or(first.Reordered, second.File)
+	}
+	first.Picked, first.Doubtful = cmp.Or(first.Picked, second.Picked), cmp.Or(first.Doubtful, second.Doubtful)
+	if second.Picked != "" && !strings.EqualFold(first.Picked, second.Picked) {
+		first.OtherPick = second.Picked
+	}
+	first.Unlike, first.Reordered = cmp.Or(first.Unlike, second.Unlike), cmp.Or(first.Reordered, second.Reordered)
+	first.OtherPick = cmp.Or(first.OtherPick, second.OtherPick)
+	if len(second.Found) > 0 {
+		found := maps.Clone(second.Found) // a map may be shared with other copies of a table
+		for field, isFound := range first.Found {
+			found[field] = found[field] || isFound
+		}
+		first.Found = found
+	}
+	if first.IsOpen() && second.IsOpen() {
+		first.Columns = Union(first.Columns, second.Columns)
+	}
+	*t = first
+}
+
+// IsOpen reports whether each record names its own columns.
+func (t Table) IsOpen() bool { return t.Shape != nil && t.Shape.Dialect().Format == "jsonl" }
+
+func (t Table) isLike(other Table) bool {
+	if t.Shape == nil || other.Shape == nil {
+		return t.Shape == nil && other.Shape == nil
+	}
+	return t.Shape.Dialect() == other.Shape.Dialect() && (t.IsOpen() || sameNames(t.Columns, other.Columns))
+}
+
+func sameName(a, b string) bool { return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b)) }
+
+func sameNames(a, b []string) bool { return slices.EqualFunc(a, b, sameName) }
+
+// Union returns names, and then those of more that are new, up to a number that can be shown.
+func Union(names, more []string) []string {
+	const enough = 1000
+	for _, name := range more {
+		if len(names) < enough && !slices.Contains(names, name) {
+			names = append(slices.Clip(names), name)
+		}
+	}
+	return names
+}
+
+// CheckFound refuses a field that no record has had.
+func (t Table) CheckFound() error {
+	for _, field := range slices.Sorted(maps.Keys(t.Found)) {
+		if !t.Found[field] {
+			return storage.Name(t.File, NoSuchField(field, t.Columns))
+		}
+	}
+	return nil
+}
+
+// NoSuchField returns the error for a field that is not among the columns.
+func NoSuchField(field string, columns []string) error {
+	const shown = 50
+	list := fmt.Sprintf("%.60q", columns[:min(len(columns), shown)])
+	if len(columns) > shown {
+		list += fmt.Sprintf(" and %d more", len(columns)-shown)
+	}
+	return fault.Input("no record has the field %q; the fields are %s", field, list)
+}
+
+// FindColumn returns the index of a field among columns. A name matches in any letter case and
+// without outer blanks, unless it matches exactly. It returns -1 if there is no such name.
+func FindColumn(columns []string, field string) (int, error) {
+	if number := Number(field); number > 0 {
+		return number - 1, nil
+	}
+	exactly := func(column string) bool { return column == field }
+	loosely := func(column string) bool {
+		return sameName(column, field)
+	}
+	for _, matches := range []func(string) bool{exactly, loosely} {
+		at := slices.IndexFunc(columns, matches)
+		if at >= 0 && slices.ContainsFunc(columns[at+1:], matches) {
+			return 0, fault.Input("several columns are called %q; give the field by its number", field)
+		}
+		if at >= 0 {
+			return at, nil
+		}
+	}
+	return -1, nil
+}
+
+// NopCloser is the writer of a format whose rows are its file.
+type NopCloser struct{ io.Writer }
+
+// Close does nothing.
+func (NopCloser) Close() error { return nil }

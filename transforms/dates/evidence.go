@@ -1,0 +1,82 @@
+package dates
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/internal/text/datetext"
+)
+
+const sayWhich = "\nSay which with dates.Params.Format, such as dates.Params.Format=%d/%m/%Y or dates.Params.Format=%m/%d/%Y"
+
+// orders is what the data shows of how to read each spelling.
+type orders struct {
+	// ruledOut holds a date that does not exist in an order.
+	ruledOut [datetext.Spellings][datetext.Orders]datetext.Stamp
+}
+
+func (o *orders) see(stamp datetext.Stamp) {
+	for order := range datetext.Orders {
+		if against := &o.ruledOut[stamp.Spelling()][order]; *against == 0 && stamp.Read(order) == 0 {
+			*against = stamp
+		}
+	}
+}
+
+// read returns a stamp in the only way that all dates of its spelling allow.
+func (o *orders) read(stamp datetext.Stamp) (only datetext.Stamp, _ error) {
+	if !stamp.NeedsOrder() {
+		return stamp, nil
+	}
+	against := o.ruledOut[stamp.Spelling()]
+	for order := range datetext.Orders {
+		switch read := stamp.Read(order); {
+		case against[order] != 0:
+		case only != 0 && read != only && order == datetext.YearFirst:
+			return 0, fault.Input("no date shows whether the year comes first or last, as in %s\nSay which with dates.Params.Format, such as "+
+				"dates.Params.Format=%%y/%%m/%%d or dates.Params.Format=%%d/%%m/%%y", stamp.Written())
+		case only != 0 && read != only:
+			return 0, fault.Input("no date shows whether the day or the month comes first, as in %s%s", stamp.Written(), sayWhich)
+		default:
+			only = read
+		}
+	}
+	if only == 0 {
+		return 0, fault.Input("the dates contradict each other: the month does not come first in %s, nor the day in %s%s",
+			against[datetext.MonthFirst].Written(), against[datetext.DayFirst].Written(), sayWhich)
+	}
+	return only, nil
+}
+
+// calendar is what the data shows of where a log without years begins.
+type calendar struct {
+	// Both are sorted: all days, and those with which a file begins.
+	days, beginnings []datetext.Stamp
+}
+
+// beginning returns the first day of the log. Earlier ones in the calendar are in the next year.
+//
+// It is the day with which a file begins. Files may come in any order, so it is the earliest in the
+// calendar, unless the days run on across New Year. It is then the one after the longest gap.
+func (c *calendar) beginning() (day datetext.Stamp) {
+	const acrossNewYear, outOfOrder = 62, 3
+	if len(c.beginnings) == 0 || len(c.days) == 0 {
+		return 0
+	}
+	gapBefore := func(day datetext.Stamp) int64 {
+		at, _ := slices.BinarySearch(c.days, day)
+		return (Day.Between(c.days[(at+len(c.days)-1)%len(c.days)], day)+365)%366 + 1
+	}
+	day = c.beginnings[0]
+	if gapBefore(c.days[0]) <= acrossNewYear || c.days[0] < day {
+		day = slices.MaxFunc(c.beginnings, func(a, b datetext.Stamp) int { return cmp.Compare(gapBefore(a), gapBefore(b)) })
+	}
+	// Lines that are a little out of order are not a year late.
+	for _, earlier := range c.days {
+		if behind := Day.Between(earlier, day); 0 < behind && behind <= outOfOrder && gapBefore(earlier) > outOfOrder {
+			return earlier
+		}
+	}
+	return day
+}

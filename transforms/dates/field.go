@@ -1,0 +1,108 @@
+package dates
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/internal/text/datetext"
+	"github.com/beamtally/beamtally/io/record/jsonl"
+)
+
+const nameTheField = "\nName the one that is meant with dates.Params.FieldName"
+
+// pickColumn returns the only column of a table whose first values are dates and nothing else.
+func (p Params) pickColumn(columns []string, rows [][]string) (int, error) {
+	r, err := p.compile()
+	var dated []string
+	picked := -1
+	for i, name := range columns {
+		if r.hasOnlyDates(rows, i) {
+			picked, dated = i, append(dated, name)
+		}
+	}
+	switch {
+	case err != nil:
+		return 0, err
+	case len(dated) == 0:
+		return 0, fault.Input("no field has only dates, such as %s; the fields are %.60q%s, and its spelling with dates.Params.Format",
+			datetext.Examples, columns[:min(len(columns), 50)], nameTheField)
+	case len(dated) > 1:
+		return 0, fault.Input("several fields have dates: %.60q%s", dated, nameTheField)
+	}
+	return picked, nil
+}
+
+// nulls are what exports write in place of a value.
+var nulls = []string{"", "-", "null", "none", "na", "n/a", "nat", "nan"}
+
+func (r *rules) hasOnlyDates(rows [][]string, column int) (seen bool) {
+	for _, row := range rows {
+		if column >= len(row) || slices.Contains(nulls, strings.ToLower(strings.TrimSpace(row[column]))) {
+			continue
+		}
+		if r.finder.FindWhole([]byte(row[column])) == 0 {
+			return false
+		}
+		seen = true
+	}
+	return seen
+}
+
+// findInObject returns the date of a line that starts like a JSON object. It is in the first member
+// with a usual name or, failing that, in the only member that is a date.
+func (c *counter) findInObject(line []byte) (stamp datetext.Stamp) {
+	var name []byte
+	isObject := jsonl.EachMember(line, func(member, value []byte) bool {
+		if datetext.IsTimeKey(member) {
+			name, stamp = member, c.findInValue(c.unquote(value))
+		}
+		return stamp == 0
+	})
+	if !isObject {
+		return c.finder.Find(line, len(line))
+	}
+	usual := stamp != 0
+	if !usual {
+		name, stamp = c.findOnlyDate(line)
+	}
+	if stamp != 0 && !c.final && (string(name) != c.member || c.file == 0) {
+		c.member = string(name)
+		c.emit.Used(c.member)
+		if !usual {
+			c.emit.Add(append([]byte{tagMember}, name...), 0)
+		}
+	}
+	return stamp
+}
+
+func (c *counter) findOnlyDate(object []byte) (name []byte, stamp datetext.Stamp) {
+	jsonl.EachMember(object, func(member, value []byte) bool {
+		var found datetext.Stamp
+		if value[0] == '"' {
+			found = c.finder.FindWhole(c.unquote(value))
+		}
+		if found != 0 && stamp != 0 {
+			c.fail("several fields have dates: %.60q%s", [][]byte{name, member}, nameTheField)
+		}
+		if found != 0 {
+			name, stamp = member, found
+		}
+		return true
+	})
+	return name, stamp
+}
+
+// unquote is valid until the next call. For an object, as in {"$date": "..."}, it is that as it is written.
+func (c *counter) unquote(value []byte) []byte {
+	if value[0] != '"' {
+		return value
+	}
+	value = value[1 : len(value)-1]
+	if len(value) > 100 || bytes.IndexByte(value, '\\') < 0 {
+		return value
+	}
+	c.value = jsonl.AppendDecoded(c.value[:0], value)
+	return c.value
+}

@@ -1,0 +1,81 @@
+package dates
+
+import (
+	"encoding/binary"
+	"math"
+	"strconv"
+
+	"github.com/beamtally/beamtally/transforms/tally"
+)
+
+// distinction is the pass that counts the values of each period and group. An empty value is none.
+type distinction struct{ Params }
+
+func (d distinction) Plan(from tally.Schema) tally.Plan {
+	return tally.Plan{Schema: from, Into: tally.ByKey, Parts: d.Tally.Parts}
+}
+
+func (d distinction) NewRekeyer(tally.Schema, tally.Totals) (tally.Rekeyer, error) { return d, nil }
+
+func (d distinction) Rekey(rows *tally.Rows, emit *tally.Emitter) error {
+	var key []byte
+	for rows.Next() {
+		period, rest := tally.CutColumn(rows.Key())
+		key = append(key[:0], period...)
+		if d.Group != "" {
+			group, _ := tally.CutColumn(rest)
+			key = append(tally.AppendColumn(key[:0], period), group...)
+		}
+		emit.Add(key, int64(min(len(d.valueIn(rest)), 1)))
+	}
+	return nil
+}
+
+// groupRanking is the pass that orders rows by their group, and then by their count, highest first.
+type groupRanking struct{}
+
+func (groupRanking) Plan(from tally.Schema) tally.Plan {
+	return tally.Plan{Schema: from.AsRanked(), Into: tally.FirstPart}
+}
+
+func (g groupRanking) NewRekeyer(tally.Schema, tally.Totals) (tally.Rekeyer, error) { return g, nil }
+
+func (groupRanking) Rekey(rows *tally.Rows, emit *tally.Emitter) error {
+	var order []byte
+	for rows.Next() {
+		_, group := tally.CutColumn(rows.Key())
+		order = binary.BigEndian.AppendUint64(tally.AppendColumn(order[:0], group), uint64(math.MaxInt64-rows.Count()))
+		emit.Rank(0, order, rows.Key(), rows.Count())
+	}
+	return nil
+}
+
+// groupLeaders is the pass that keeps the first N of those rows for each group.
+type groupLeaders struct{ N int }
+
+func (g groupLeaders) Plan(from tally.Schema) tally.Plan {
+	return tally.Plan{Schema: from.With("top", strconv.Itoa(g.N)), Serial: true}
+}
+
+func (g groupLeaders) NewRekeyer(tally.Schema, tally.Totals) (tally.Rekeyer, error) {
+	return &groupLimiter{limit: g.N}, nil
+}
+
+type groupLimiter struct {
+	limit, taken int
+	group        string
+	rank         uint64
+}
+
+func (l *groupLimiter) Rekey(rows *tally.Rows, emit *tally.Emitter) error {
+	for ; rows.Next(); l.rank++ {
+		if _, group := tally.CutColumn(rows.Text()); string(group) != l.group {
+			l.group, l.taken = string(group), 0
+		}
+		if l.taken < l.limit {
+			l.taken++
+			emit.Rank(l.rank, nil, rows.Text(), rows.Count())
+		}
+	}
+	return nil
+}

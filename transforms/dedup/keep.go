@@ -1,0 +1,123 @@
+package dedup
+
+import (
+	"bytes"
+	"encoding/binary"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/internal/text/datetext"
+	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/transforms/tally"
+)
+
+// A keepRule says which of some equal records stays. The zero rule keeps the first.
+type keepRule struct {
+	// field is empty for the position.
+	field   string
+	highest bool
+}
+
+func parseKeep(text string) (keepRule, error) {
+	switch word, field, _ := strings.Cut(text, ":"); {
+	case text == "" || text == "first":
+		return keepRule{}, nil
+	case text == "last":
+		return keepRule{highest: true}, nil
+	case (word == "max" || word == "min") && field != "":
+		return keepRule{field, word == "max"}, nil
+	}
+	return keepRule{}, fault.Params("dedup.Params.Keep must be first, last, max:FIELD or min:FIELD, not %q", text)
+}
+
+// A rank starts with the kind of its value. Any date or number beats any text, such as "n/a", and
+// that beats an empty value, for the highest and for the lowest alike.
+const (
+	rankOfDate = iota
+	rankOfNumber
+	rankOfText
+	rankOfEmpty
+)
+
+// A ranker turns values into bytes of which the least is to be kept.
+type ranker struct {
+	keepRule
+	finder datetext.Finder
+	bytes  []byte
+}
+
+// rank is valid until the next call. The rule's field has the given index.
+func (k *ranker) rank(r record.Record, index int) ([]byte, error) {
+	if k.field == "" {
+		k.bytes = binary.BigEndian.AppendUint64(k.bytes[:0], ^r.Position())
+		return k.bytes, nil
+	}
+	value, _ := r.Field(index)
+	value = bytes.TrimSpace(value)
+	k.finder.Clock = true
+	switch stamp := k.finder.FindWhole(value); {
+	case len(value) == 0:
+		k.bytes = append(k.bytes[:0], rankOfEmpty)
+	case stamp != 0 && stamp.Only().Year() == 0:
+		return nil, fault.Input("dedup.Params.Keep cannot order the date %q, which can be read in several ways; write dates with the year first", value)
+	case stamp != 0:
+		k.bytes = appendInstant(append(k.bytes[:0], rankOfDate), stamp.Only(), value)
+	case number().Match(value):
+		k.bytes = appendNumber(append(k.bytes[:0], rankOfNumber), value)
+	case len(bytes.Trim(value, "0123456789+-., '$€£%")) == 0 && bytes.ContainsAny(value, "0123456789") && bytes.ContainsAny(value, ",'$€£%"):
+		return nil, fault.Input("dedup.Params.Keep cannot order %q; write numbers plainly, as in 1234.5", value)
+	default:
+		k.bytes = tally.AppendColumn(append(k.bytes[:0], rankOfText), value)
+	}
+	if k.highest {
+		invert(k.bytes[1:])
+	}
+	return k.bytes, nil
+}
+
+func invert(text []byte) {
+	for i := range text {
+		text[i] ^= 0xff
+	}
+}
+
+var (
+	number  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,4})?$`) })
+	seconds = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d:\d\d:(\d\d)(?:[.,](\d+))?`) })
+)
+
+// appendInstant appends the minute of a stamp, and then any seconds that its text has. A time
+// without a zone counts as UTC.
+func appendInstant(dst []byte, stamp datetext.Stamp, text []byte) []byte {
+	when, _ := stamp.Instant(time.UTC)
+	dst = binary.BigEndian.AppendUint64(dst, uint64(when.Unix())+1<<63)
+	if match := seconds().FindSubmatch(text); match != nil {
+		dst = append(dst, bytes.TrimRight(slices.Concat(match[1], match[2]), "0")...)
+	}
+	return append(dst, 0)
+}
+
+// appendNumber appends bytes that sort as the number does, however many digits it has.
+func appendNumber(dst, text []byte) []byte {
+	const negative, zero, positive = 0, 1, 2
+	mantissa, power, _ := bytes.Cut(bytes.ToLower(bytes.TrimLeft(text, "+-")), []byte("e"))
+	whole, fraction, _ := bytes.Cut(mantissa, []byte("."))
+	digits := bytes.TrimLeft(slices.Concat(whole, fraction), "0")
+	if len(digits) == 0 {
+		return append(dst, zero)
+	}
+	exponent, _ := strconv.Atoi(string(power)) // or 0
+	start := len(dst)
+	dst = binary.BigEndian.AppendUint32(append(dst, positive), uint32(exponent+len(digits)-len(fraction))+1<<31)
+	dst = append(append(dst, bytes.TrimRight(digits, "0")...), 0)
+	if text[0] == '-' {
+		dst[start] = negative
+		invert(dst[start+1:])
+	}
+	return dst
+}
