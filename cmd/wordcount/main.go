@@ -12,6 +12,8 @@ import (
 	"github.com/beamtally/beamtally/pipelines/command"
 	"github.com/beamtally/beamtally/pipelines/command/options"
 	"github.com/beamtally/beamtally/transforms/words"
+	_ "github.com/beamtally/beamtally/transforms/words/chinese"
+	_ "github.com/beamtally/beamtally/transforms/words/japanese"
 )
 
 const examples = `Count words.
@@ -30,6 +32,7 @@ func main() {
 		Flags: func(flags *options.Set) {
 			flags.List(&params.Fields, "field", "F: count only in this field, by name or number; may be repeated")
 			options.Text(flags, &params.Tokenizer, "tokenizer", "NAME: hadoop (at blanks), unicode, chinese, japanese or none")
+			options.Count(flags, &params.NGrams, "ngrams", "N: count N words in a row, from 2 to 8")
 			flags.Switch(&params.IgnoreCase, "ignore-case", "count Word and word as one")
 			options.Text(flags, &stopWords, "stop-words", "FILE: leave out the words in this local file")
 			options.Count(flags, &params.MinCount, "min-count", "N: leave out words that occur fewer than N times")
@@ -38,7 +41,7 @@ func main() {
 		},
 		Validate: func() error { return params.Validate() }, //nolint:gocritic // a method value would copy params before the flags are read
 		FlagOf: map[string]string{
-			"words.Params.MinCount": "--min-count", "words.Params.Top": "--top",
+			"words.Params.MinCount": "--min-count", "words.Params.Top": "--top", "words.Params.NGrams": "--ngrams",
 		},
 		Add: func(ctx context.Context, p *pipelines.Pipeline, settings command.Settings) (_ *pipelines.Job, err error) {
 			if stopWords != "" {

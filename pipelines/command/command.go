@@ -142,14 +142,15 @@ func (i *invocation) execute(ctx context.Context) (err error) {
 // otherwise run seldom: nearly all memory is in a few large arrays. It returns what
 // is left for the job beside Beam, the runtime and uncollected garbage.
 func limitMemory(budget int64) int64 {
-	const overhead = 10 << 20
-	debug.SetMemoryLimit(cmp.Or(budget, engine.DefaultMemory()))
+	// The program's own pages are resident too, though the collector does not see them.
+	const program, overhead = 14 << 20, 10 << 20
+	debug.SetMemoryLimit(cmp.Or(budget, engine.DefaultMemory()) - program)
 	// There is nothing to collect while the tables grow, so the first cycle waits for
 	// a heap of 256 MB. The cleanup runs when it has come.
 	const untilGrown, afterwards = 6400, 100
 	debug.SetGCPercent(untilGrown)
 	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, afterwards)
-	left := max(budget-overhead, 0) // the default is for each worker to find out
+	left := max(budget-program-overhead, 0) // the default is for each worker to find out
 	// Each processor has caches of its own, also one that the budget leaves idle.
 	if busy := (engine.Config{Memory: left}).Workers() + 1; busy < runtime.GOMAXPROCS(0) {
 		runtime.GOMAXPROCS(busy)

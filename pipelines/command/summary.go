@@ -57,6 +57,11 @@ func (i *invocation) summarize(job *pipelines.Job) error {
 	if first := totals.Table.Doubtful; first != "" {
 		i.warn(fmt.Sprintf("nothing shows whether the first row, %.100q, is a header, so it was taken for data\nSay which with --header=yes or --header=no.", first))
 	}
+	for _, warning := range slices.Sorted(maps.Keys(totals.Doubts)) {
+		if totals.Doubts[warning]*10 >= totals.Records {
+			i.warn(warning)
+		}
+	}
 	read := plural(totals.Lines, unit)
 	if len(totals.Used) > 0 {
 		read += fmt.Sprintf(" by the field %.60q", strings.Join(slices.Sorted(slices.Values(totals.Used)), ", "))

@@ -50,8 +50,8 @@ const (
 // Params says where dates are, how they are written, and what they are counted by.
 type Params struct {
 	// FieldName, as for [record.Query], is where the date must start. By default it may stand anywhere
-	// in a line. In a table or in JSON it is in the field that is usual for a time, or else in the
-	// only one that has dates.
+	// in a line. In JSON it is in the field that is usual for a time. Failing that, and in a table, it
+	// is in the only one that has dates.
 	FieldName string
 	// Field is a shorter way to give that field by its number.
 	Field int

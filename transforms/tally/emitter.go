@@ -24,10 +24,11 @@ type Emitter struct {
 	// ordered is set if the records' positions mean something.
 	ordered bool
 	// held has the values that the table has not copied yet, unless the batch has.
-	held  []byte
-	notes []namedNote
-	used  []string
-	err   error
+	held   []byte
+	notes  []namedNote
+	used   []string
+	doubts map[string]int64
+	err    error
 }
 
 type namedNote struct {
@@ -121,6 +122,15 @@ func (e *Emitter) Note(phrase string, r record.Record) {
 	e.notes[at].see(r.Position(), r.Text())
 }
 
+// Doubt says of n of the counts that they may not be what the user wants. A command gives the
+// warning if it holds for a tenth of all.
+func (e *Emitter) Doubt(warning string, n int64) {
+	if e.doubts == nil {
+		e.doubts = map[string]int64{}
+	}
+	e.doubts[warning] += n
+}
+
 // Used says that the job has chosen a field by itself. The totals name it.
 func (e *Emitter) Used(field string) {
 	e.used = record.Union(e.used, []string{field})
@@ -151,5 +161,6 @@ func (e *Emitter) takeNotes() (totals Totals) {
 		totals.addNote(note.phrase, note.Note)
 	}
 	totals.Used, e.notes = e.used, e.notes[:0]
+	totals.Doubts, e.doubts = e.doubts, nil
 	return totals
 }

@@ -24,6 +24,8 @@ type Totals struct {
 
 	// Notes holds what was given to [Emitter.Note], by its phrase.
 	Notes map[string]Note
+	// Doubts holds what was given to [Emitter.Doubt], by its warning.
+	Doubts map[string]int64
 	// InvalidText has the name of the first file that is not valid in its encoding.
 	InvalidText Note
 	// Used holds the fields that the job has chosen by itself.
@@ -45,6 +47,12 @@ func (t *Totals) Add(other Totals) {
 	t.InvalidText.add(other.InvalidText)
 	for phrase, note := range other.Notes {
 		t.addNote(phrase, note)
+	}
+	for warning, n := range other.Doubts {
+		if t.Doubts == nil {
+			t.Doubts = map[string]int64{}
+		}
+		t.Doubts[warning] += n
 	}
 }
 

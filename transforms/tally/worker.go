@@ -75,5 +75,7 @@ func (w *worker) flush() (Totals, error) {
 			return Totals{}, err
 		}
 	}
-	return w.emit.takeNotes(), cmp.Or(w.emit.err, w.rewritten.err)
+	totals := w.emit.takeNotes()
+	totals.Add(w.rewritten.takeNotes())
+	return totals, cmp.Or(w.emit.err, w.rewritten.err)
 }

@@ -2,6 +2,7 @@ package words
 
 import (
 	"bytes"
+	"fmt"
 	"unicode"
 	"unicode/utf8"
 
@@ -14,7 +15,11 @@ import (
 )
 
 func (p Params) refines() bool {
-	return p.Tokenizer == Unicode || p.IgnoreCase || p.ReplaceInvalid || len(p.StopWords) > 0
+	return p.segments() || p.IgnoreCase || p.ReplaceInvalid || len(p.StopWords) > 0
+}
+
+func (p Params) segments() bool {
+	return p.Tokenizer == Unicode || dictionaries[p.Tokenizer] != nil
 }
 
 // refiner turns a token, which lies between Hadoop's delimiters, into the words
@@ -24,21 +29,34 @@ type refiner struct {
 	params    Params
 	stopWords map[string]bool
 	segments  *uax29.Iterator[[]byte]
+	// byRules is set for UAX 29, and dictionary where that is not enough.
+	byRules    bool
+	dictionary Dictionary
 
-	replaced, composed, masked, folded []byte
+	// emit, if set, gets the warnings about a token that has occurred count times.
+	emit  *tally.Emitter
+	count int64
+
+	replaced, plain, composed, masked, folded []byte
 }
 
-func newRefiner(params Params) *refiner {
-	r := &refiner{params: params, segments: uax29.FromBytes(nil)}
+func newRefiner(params Params) (_ *refiner, err error) {
+	r := &refiner{params: params, segments: uax29.FromBytes(nil), byRules: params.segments()}
+	if load := dictionaries[params.Tokenizer]; load != nil {
+		if r.dictionary, err = load(); err != nil {
+			return nil, fmt.Errorf("loading the %s dictionary: %w", params.Tokenizer, err)
+		}
+	}
 	stopWords, scanner := map[string]bool{}, &scan.Scanner{}
 	for _, text := range params.StopWords {
 		r.eachIn([]byte(text), scanner, func(word []byte) { stopWords[string(word)] = true })
 	}
 	r.stopWords = stopWords
-	return r
+	return r, nil
 }
 
 func (r *refiner) Rewrite(token []byte, count int64, emit *tally.Emitter) {
+	r.emit, r.count = emit, count
 	r.each(token, func(word []byte) { emit.Add(word, count) })
 }
 
@@ -55,23 +73,81 @@ func (r *refiner) eachIn(text []byte, scanner *scan.Scanner, use func(word []byt
 }
 
 func (r *refiner) each(token []byte, use func(word []byte)) {
+	r.eachOrStop(token, func(word []byte) {
+		if !r.stopWords[string(word)] {
+			use(word)
+		}
+	})
+}
+
+// eachOrStop is each with the stop words left in.
+func (r *refiner) eachOrStop(token []byte, use func(word []byte)) {
 	if r.params.ReplaceInvalid && !utf8.Valid(token) {
 		r.replaced = appendReplaced(r.replaced[:0], token)
 		token = r.replaced
 	}
-	if r.params.Tokenizer != Unicode {
+	if !r.byRules {
 		r.finish(token, use)
 		return
 	}
+	token = r.normalize(token)
+	for r.dictionary != nil && len(token) > 0 {
+		size, ideographic := leadingRun(token)
+		run := token[:size]
+		token = token[size:]
+		if !ideographic {
+			r.segment(run, use)
+			continue
+		}
+		r.dictionary(run, func(size int) {
+			use(run[:size])
+			run = run[size:]
+		})
+	}
+	r.segment(token, use)
+}
+
+// normalize gives the spellings of a word that look the same one form.
+func (r *refiner) normalize(token []byte) []byte {
+	if bytes.ContainsFunc(token, func(c rune) bool { return c == curlyApostrophe || isInvisible(c) }) {
+		r.plain = r.plain[:0]
+		for len(token) > 0 {
+			c, size := utf8.DecodeRune(token)
+			if c == curlyApostrophe {
+				r.plain = append(r.plain, '\'')
+			} else if !isInvisible(c) {
+				r.plain = append(r.plain, token[:size]...)
+			}
+			token = token[size:]
+		}
+		token = r.plain
+	}
 	if norm.NFC.QuickSpan(token) < len(token) {
 		r.composed = norm.NFC.Append(r.composed[:0], token...)
-		token = r.composed
+		return r.composed
 	}
-	r.segments.SetText(r.invalidAsLetters(token))
+	return token
+}
+
+const curlyApostrophe = '’'
+
+// isInvisible leaves out the two joiners, which are part of the spelling in Persian and in India.
+func isInvisible(c rune) bool {
+	const softHyphen, wordJoiner, byteOrderMark = '\u00ad', '\u2060', '\ufeff'
+	return c >= softHyphen && (c == softHyphen || c == wordJoiner || c == byteOrderMark || unicode.Is(unicode.Bidi_Control, c))
+}
+
+func (r *refiner) segment(text []byte, use func(word []byte)) {
+	r.segments.SetText(r.invalidAsLetters(text))
 	for r.segments.Next() {
-		if bytes.ContainsFunc(r.segments.Value(), isWordRune) {
-			r.finish(token[r.segments.Start():r.segments.End()], use)
+		if !bytes.ContainsFunc(r.segments.Value(), isWordRune) {
+			continue
 		}
+		word := text[r.segments.Start():r.segments.End()]
+		if warning := warningOf(word); warning != "" && r.emit != nil {
+			r.emit.Doubt(warning, r.count)
+		}
+		r.finish(word, use)
 	}
 }
 
@@ -98,45 +174,9 @@ func (r *refiner) finish(word []byte, use func(word []byte)) {
 	if r.params.IgnoreCase {
 		r.folded = fold.Append(r.folded[:0], word)
 		word = r.folded
-		if r.params.Tokenizer == Unicode && norm.NFC.QuickSpan(word) < len(word) {
+		if r.byRules && norm.NFC.QuickSpan(word) < len(word) {
 			word = norm.NFC.Bytes(word) // folding can take a letter apart
 		}
 	}
-	if !r.stopWords[string(word)] {
-		use(word)
-	}
-}
-
-// appendReplaced replaces invalid UTF-8 as Java does: a lead byte and as many bytes
-// as still fit its sequence become one U+FFFD, and so does a whole surrogate.
-func appendReplaced(dst, text []byte) []byte {
-	for len(text) > 0 {
-		c, size := utf8.DecodeRune(text)
-		if c == utf8.RuneError && size == 1 {
-			size = brokenLength(text)
-		}
-		dst, text = utf8.AppendRune(dst, c), text[size:]
-	}
-	return dst
-}
-
-func brokenLength(text []byte) int {
-	lead := text[0]
-	if lead < 0xe0 || lead > 0xf4 {
-		return 1
-	}
-	low, high := byte(0x80), byte(0xbf)
-	switch lead {
-	case 0xe0:
-		low = 0xa0
-	case 0xf0:
-		low = 0x90
-	case 0xf4:
-		high = 0x8f
-	}
-	size := 1
-	for size < min(len(text), 3) && low <= text[size] && text[size] <= high {
-		size, low, high = size+1, 0x80, 0xbf
-	}
-	return size
+	use(word)
 }

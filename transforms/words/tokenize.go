@@ -21,8 +21,8 @@ func Tokenize(s beam.Scope, input beam.PCollection, params Params) beam.PCollect
 	if err == nil && (params.Top != 0 || params.MinCount != 0) {
 		err = fault.Params("words.Tokenize counts nothing, so words.Params.Top and words.Params.MinCount cannot apply; use words.Count")
 	}
-	if len(params.Fields) > 0 {
-		err = fault.Params("words.Tokenize takes whole lines, so words.Params.Fields cannot apply; use words.Count")
+	if len(params.Fields) > 0 || params.NGrams > 1 {
+		err = fault.Params("words.Tokenize gives the single words of whole lines, so words.Params.Fields and words.Params.NGrams cannot apply; use words.Count")
 	}
 	if err != nil {
 		return tally.Keys(s, tally.Refuse(s, err))
@@ -42,7 +42,10 @@ type tokenizeFn struct {
 
 func (fn *tokenizeFn) Setup() error {
 	params, err := fn.Params.Unpack()
-	fn.refiner, fn.scanner = newRefiner(params), &scan.Scanner{}
+	if err == nil {
+		fn.refiner, err = newRefiner(params)
+	}
+	fn.scanner = &scan.Scanner{}
 	return fault.Mark(err)
 }
 

@@ -32,6 +32,9 @@ const (
 	Hadoop Tokenizer = "hadoop"
 	// Unicode finds words by UAX 29, in NFC, and leaves out punctuation.
 	Unicode Tokenizer = "unicode"
+	// Chinese and Japanese are Unicode with a dictionary. Each needs an import of the package of its name.
+	Chinese  Tokenizer = "chinese"
+	Japanese Tokenizer = "japanese"
 	// None takes each value, or each line, as one word.
 	None Tokenizer = "none"
 )
@@ -42,6 +45,9 @@ type Params struct {
 	Fields []string
 	// Tokenizer is [Hadoop] by default.
 	Tokenizer Tokenizer
+	// NGrams, up to [MaxNGrams], counts so many words in a row within a line, joined by a space. Those
+	// with a stop word among them are left out.
+	NGrams int
 	// IgnoreCase counts words in Unicode's folded case, which is mostly lower case.
 	IgnoreCase bool
 	// ReplaceInvalid turns invalid UTF-8 into U+FFFD exactly as Hadoop does, which
@@ -60,8 +66,14 @@ type Params struct {
 // Validate reports what is wrong with p.
 func (p Params) Validate() error {
 	switch {
-	case !slices.Contains([]Tokenizer{"", Hadoop, Unicode, None}, p.Tokenizer):
-		return fault.Params("unknown tokenizer %q: use hadoop, unicode or none", p.Tokenizer)
+	case (p.Tokenizer == Chinese || p.Tokenizer == Japanese) && !p.segments():
+		return fault.Params("the tokenizer %s needs an import of the package words/%[1]s", p.Tokenizer)
+	case !slices.Contains([]Tokenizer{"", Hadoop, None}, p.Tokenizer) && !p.segments():
+		return fault.Params("unknown tokenizer %q: use hadoop, unicode, chinese, japanese or none", p.Tokenizer)
+	case p.NGrams < 0 || p.NGrams > MaxNGrams:
+		return fault.Params("words.Params.NGrams can be at most %d", MaxNGrams)
+	case p.NGrams > 1 && p.Tokenizer == None:
+		return fault.Params("the tokenizer none finds one word in each value, so words.Params.NGrams would count nothing")
 	case p.MinCount < 0 || p.Top < 0:
 		return fault.Params("words.Params.MinCount and words.Params.Top cannot be negative")
 	}
@@ -104,14 +116,24 @@ func (p Params) Schema() tally.Schema {
 	if p.Tokenizer == None {
 		schema.Reads.Unit, schema.AnyText = record.Values, true
 	}
+	if p.NGrams > 1 {
+		schema.Reads.Unit, schema.Options["ngrams"] = record.Values, tally.Option(p.NGrams)
+	}
 	return schema
 }
 
-func (j job) NewMapper() (tally.Mapper, error) {
-	if j.refines() {
-		return newRefiner(j.Params), j.Validate()
+func (j job) NewMapper() (_ tally.Mapper, err error) {
+	var r *refiner
+	if err = j.Validate(); err == nil && j.refines() {
+		r, err = newRefiner(j.Params)
 	}
-	return tokens{}, j.Validate()
+	switch {
+	case j.NGrams > 1:
+		return &phrases{n: j.NGrams, refiner: r}, err
+	case r != nil:
+		return r, err
+	}
+	return tokens{}, err
 }
 
 // tokens counts what lies between Hadoop's delimiters.

@@ -18,6 +18,8 @@ import (
 	"github.com/beamtally/beamtally/internal/dev/testenv/beamtest"
 	"github.com/beamtally/beamtally/transforms/tally"
 	"github.com/beamtally/beamtally/transforms/words"
+	_ "github.com/beamtally/beamtally/transforms/words/chinese"
+	_ "github.com/beamtally/beamtally/transforms/words/japanese"
 )
 
 func TestMain(m *testing.M) { os.Exit(beamtest.Main(m)) }
@@ -34,14 +36,17 @@ func TestCount(t *testing.T) {
 		text, want string
 	}{
 		"default":     {words.Params{}, "b a\tB\n\nb,\fb\ncaf\xe9 caf\xe8", "a=1 b=2 B=1 b,=1 caf\xe9=1 caf\xe8=1"},
-		"ignore case": {words.Params{IgnoreCase: true}, "Straße STRASSE ΣΑΣ σας CAF\xc9 caf\xc9 É\xe2\x82", "strasse=2 σασ=2 caf\xc9=2 é\xe2\x82=1"},
+		"ignore case": {words.Params{IgnoreCase: true}, "Straße STRASSE ΣΑΣ σας CAF\xc9 caf\xc9 É\xe2\x82", "strasse=2 σας=2 caf\xc9=2 é\xe2\x82=1"},
 		"unicode": {
 			words.Params{Tokenizer: words.Unicode}, "Don't stop. -- 3.14, cafe\u0301\u00a0café! 中文 caf\xe9.",
 			"Don't=1 stop=1 3.14=1 café=2 中=1 文=1 caf\xe9=1",
 		},
-		"stop words": {words.Params{Tokenizer: words.Unicode, IgnoreCase: true, StopWords: []string{"The, a"}}, "the end. A THE End", "end=2"},
-		"min count":  {words.Params{MinCount: 2}, "a b\nc b\nc c", "b=2 c=3"},
-		"top":        {words.Params{Top: 3}, "e d c b a\nd c\ne e z", "e=3 c=2 d=2"},
+		"look-alikes": {words.Params{Tokenizer: words.Unicode}, "it’s it's Bahn\u00adhof \u200eBahnhof\u200f \u202bשל\u202c", "it's=2 Bahnhof=2 של=1"},
+		"chinese":     {words.Params{Tokenizer: words.Chinese, IgnoreCase: true}, "今天天气很好，Go语言很好。", "今天天气=1 很=2 好=2 go=1 语言=1"},
+		"japanese":    {words.Params{Tokenizer: words.Japanese}, "東京でコーヒーを飲む。東京、3.5", "東京=2 で=1 コーヒー=1 を=1 飲む=1 3.5=1"},
+		"stop words":  {words.Params{Tokenizer: words.Unicode, IgnoreCase: true, StopWords: []string{"The, a"}}, "the end. A THE End", "end=2"},
+		"min count":   {words.Params{MinCount: 2}, "a b\nc b\nc c", "b=2 c=3"},
+		"top":         {words.Params{Top: 3}, "e d c b a\nd c\ne e z", "e=3 c=2 d=2"},
 		"replace": {
 			words.Params{ReplaceInvalid: true},
 			"1\xff\xfe 2\xc0\x80 3\xe0\x80\x80 4\xe2\x82A 5\xe2\x82 6\xed\xa0\x80 7\xed\xa0A 8\xf0\x9f\x98A 9\xf4\x90\x80\x80 0\xd6\xd0\xb9\xfa",

@@ -29,10 +29,13 @@ type findings struct {
 	keysByCount map[int64]int64
 	byLength    [longestLength + 1]int64
 	timeline    timeline
+	groups      groups
+	// unit is what was counted, in the plural.
+	unit string
 }
 
-func newFindings(top int, described *result.Description) *findings {
-	f := &findings{described: described, top: leaders{n: top}, keysByCount: map[int64]int64{}}
+func newFindings(top int, unit string, described *result.Description) *findings {
+	f := &findings{described: described, unit: harmless(unit), top: leaders{n: top}, keysByCount: map[int64]int64{}}
 	if described != nil {
 		f.keyName = cmp.Or(keyNames[described.Job], strings.Join(described.Layout.Columns, " and "), "key")
 	}
@@ -52,7 +55,18 @@ func (f *findings) mayBeDates() bool {
 	return f.keyName == "" || f.keyName == "date"
 }
 
+// hasGroups reports whether the keys are a date and a group.
+func (f *findings) hasGroups() bool {
+	return f.described != nil && f.mayBeDates() && len(f.described.Layout.Columns) > 1
+}
+
 func (f *findings) add(key []byte, count int64) {
+	date := key
+	if f.hasGroups() {
+		var group []byte
+		date, group = columns.Cut(key)
+		f.groups.count(group, count)
+	}
 	if f.described != nil && len(f.described.Layout.Columns) > 1 {
 		key = joinColumns(key, len(f.described.Layout.Columns))
 	}
@@ -62,7 +76,7 @@ func (f *findings) add(key []byte, count int64) {
 	f.keysByCount[count]++
 	f.byLength[min(utf8.RuneCount(key), longestLength)] += count
 	if f.mayBeDates() {
-		f.timeline.add(key, count)
+		f.timeline.add(date, count)
 	}
 }
 
@@ -93,7 +107,7 @@ func (l *leaders) offer(key []byte, count int64) {
 	if count < l.least {
 		return
 	}
-	key = key[:min(len(key), 8*labelWidth)]
+	key = clipped(key)
 	if count == l.least && len(l.bars) >= l.n && string(key) > l.bars[l.n-1].Label && l.least > 0 {
 		return
 	}
@@ -108,3 +122,6 @@ func (l *leaders) best() []bar {
 	l.bars = l.bars[:min(len(l.bars), l.n)]
 	return l.bars
 }
+
+// clipped returns as much of a key as can ever be shown.
+func clipped(key []byte) []byte { return key[:min(len(key), 8*labelWidth)] }

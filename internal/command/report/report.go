@@ -1,5 +1,5 @@
-// Package report is the report command. It reads the output of a counting job once,
-// in bounded memory, and shows what stands out.
+// Package report is the report command. It reads the output of a job, without
+// holding its rows, and shows what stands out.
 package report
 
 import (
@@ -10,6 +10,7 @@ import (
 
 	"github.com/beamtally/beamtally/internal/command/terminal"
 	"github.com/beamtally/beamtally/internal/hadoop/hadoopconf"
+	"github.com/beamtally/beamtally/internal/text/columns"
 	"github.com/beamtally/beamtally/internal/text/stdout"
 	"github.com/beamtally/beamtally/io/result"
 	"github.com/beamtally/beamtally/io/storage"
@@ -28,9 +29,9 @@ Usage: report [options] DIR
 const maxTop = 1000
 
 type settings struct {
-	html, title, separator string
-	top                    int
-	incomplete             bool
+	html, title, separator, unit string
+	top                          int
+	incomplete                   bool
 }
 
 // Run runs the command with the given arguments.
@@ -41,6 +42,7 @@ func Run(ctx context.Context, args []string) error {
 	flags := options.NewSet("report")
 	options.Text(flags, &s.html, "html", "FILE: write one self-contained page to this local file")
 	options.Text(flags, &s.title, "title", "TEXT: the heading of the page")
+	options.Text(flags, &s.unit, "unit", "NOUN: what a date count or a dedup has counted, in the plural (lines)")
 	options.Count(flags, &s.top, "top", "N: how many words or busiest days to show (20)")
 	options.Text(flags, &s.separator, "separator", "TEXT: between key and count, where no description tells (TAB)")
 	flags.Switch(&s.incomplete, "incomplete", "accept a folder without _SUCCESS")
@@ -98,8 +100,8 @@ func (s settings) read(ctx context.Context, config storage.Config, name string) 
 	case !stored.Marked && !s.incomplete:
 		return nil, fmt.Errorf("%s has no _SUCCESS, so its job may not have finished\nAdd --incomplete to report on it anyway", name)
 	}
-	found := newFindings(s.top, stored.Description)
-	if found.described != nil && !found.described.Layout.Counts {
+	found := newFindings(s.top, s.unit, stored.Description)
+	if found.described != nil && (!found.described.Layout.Counts || found.described.Layout.Records != nil) {
 		return found, nil
 	}
 	for _, part := range stored.Parts {
@@ -121,7 +123,25 @@ func (s settings) read(ctx context.Context, config storage.Config, name string) 
 			found.keyName = layout.Columns[0]
 		}
 	}
+	if found.hasGroups() {
+		return found, s.readGroups(ctx, stored, &found.groups)
+	}
 	return found, nil
+}
+
+// readGroups reads the parts again, now that the largest groups are known.
+func (s settings) readGroups(ctx context.Context, stored *result.Stored, found *groups) error {
+	found.choose()
+	for _, part := range stored.Parts {
+		_, err := stored.ReadPart(ctx, part, s.separator, func(key []byte, count int64) {
+			date, group := columns.Cut(key)
+			found.add(date, group, count)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func writePage(ctx context.Context, config storage.Config, name string, summary summary) error {

@@ -32,6 +32,8 @@ type summary struct {
 
 	// For dates. The short timeline is for the terminal.
 	Timeline, ShortTimeline series
+	Groups, ShortGroups     []series
+	Unit                    string
 	Gaps                    []bar
 	GapUnit                 string
 }
@@ -59,7 +61,7 @@ func (f *findings) summarize() (s summary) {
 	}
 	totals := f.described.Totals
 	for _, phrase := range slices.Sorted(maps.Keys(totals.Notes)) {
-		s.Facts = append(s.Facts, fact{"lines " + harmless(phrase), humanize.Comma(totals.Notes[phrase])})
+		s.Facts = append(s.Facts, fact{cmp.Or(f.unit, "lines") + " " + harmless(phrase), humanize.Comma(totals.Notes[phrase])})
 	}
 	if f.isCut() {
 		s.Caveat = fmt.Sprintf("The list is cut: it has %s of the %s %ss. Totals and shares are of them all.",
@@ -78,7 +80,7 @@ func (f *findings) summarizeDedup() summary {
 	s := f.summarizeKeys()
 	s.Title, s.Ranks, s.Lengths = "Deduplication", nil, nil
 	s.Facts = []fact{
-		{"records in", humanize.Comma(totals.Counted)}, {"kept", humanize.Comma(totals.Written)},
+		{cmp.Or(f.unit, "records") + " in", humanize.Comma(totals.Counted)}, {"kept", humanize.Comma(totals.Written)},
 		{"removed", humanize.Comma(totals.Counted - totals.Written)},
 	}
 	return s
@@ -86,8 +88,7 @@ func (f *findings) summarizeDedup() summary {
 
 func (f *findings) summarizeKeys() summary {
 	noun := harmless(cmp.Or(f.keyName, "word"))
-	first, size := utf8.DecodeRuneInString(noun)
-	s := summary{Title: string(unicode.ToUpper(first)) + noun[size:] + " count", TopTitle: "Most frequent " + noun + "s", Total: f.total}
+	s := summary{Title: capitalized(noun) + " count", TopTitle: "Most frequent " + noun + "s", Total: f.total}
 	distinct := f.keys
 	if f.described != nil {
 		distinct = f.described.Totals.Distinct
@@ -119,4 +120,9 @@ func (f *findings) lengths() (bars []bar) {
 		bars = bars[:len(bars)-1]
 	}
 	return bars
+}
+
+func capitalized(text string) string {
+	first, size := utf8.DecodeRuneInString(text)
+	return string(unicode.ToUpper(first)) + text[size:]
 }

@@ -21,6 +21,9 @@ func (s summary) text() string {
 		fmt.Fprintln(&out, s.Caveat)
 	}
 	s.ShortTimeline.writeText(&out)
+	for _, group := range s.ShortGroups {
+		group.writeText(&out)
+	}
 	series{s.TopTitle, s.Top}.writeText(&out)
 	return out.String()
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -66,8 +67,9 @@ func name(period datetext.Period, start datetext.Stamp) string {
 }
 
 func (t *timeline) summarize(f *findings) summary {
-	s := summary{Title: "Lines by date", Total: f.total, GapUnit: string(t.period) + "s"}
-	s.Facts = []fact{{"lines", humanize.Comma(f.total)}}
+	unit := cmp.Or(f.unit, "lines")
+	s := summary{Title: capitalized(unit) + " by date", Unit: unit, Total: f.total, GapUnit: string(t.period) + "s"}
+	s.Facts = []fact{{unit, humanize.Comma(f.total)}}
 	if f.isCut() { // the periods that are left say nothing of gaps, or of longer periods
 		s.TopTitle, s.Top = fmt.Sprintf("Busiest %ss", t.written), f.top.best()
 		return s
@@ -83,10 +85,10 @@ func (t *timeline) summarize(f *findings) summary {
 		inTimeline, active = inTimeline+t.counts[start], active+min(t.counts[start], 1)
 	}
 	gaps, empty := t.gaps(starts)
-	s.Facts = append(s.Facts, fact{s.GapUnit + " with lines", humanize.Comma(active)}, fact{"empty " + s.GapUnit, humanize.Comma(empty)},
+	s.Facts = append(s.Facts, fact{s.GapUnit + " with " + unit, humanize.Comma(active)}, fact{"empty " + s.GapUnit, humanize.Comma(empty)},
 		fact{"first", name(t.period, first)}, fact{"last", name(t.period, last)})
 	if inTimeline < f.total {
-		s.Facts = append(s.Facts, fact{"lines without a full date", humanize.Comma(f.total - inTimeline)})
+		s.Facts = append(s.Facts, fact{unit + " without a full date", humanize.Comma(f.total - inTimeline)})
 	}
 
 	busy := t.period
@@ -94,7 +96,11 @@ func (t *timeline) summarize(f *findings) summary {
 		busy = datetext.Day
 	}
 	s.TopTitle, s.Top, s.Gaps = fmt.Sprintf("Busiest %ss", busy), t.busiest(busy, f.top.n), gaps
-	s.Timeline, s.ShortTimeline = t.chart(first, last, pageBars), t.chart(first, last, terminalBars)
+	s.Timeline, s.ShortTimeline = t.chart(unit, first, last, pageBars), t.chart(unit, first, last, terminalBars)
+	if f.hasGroups() {
+		s.Facts = append(s.Facts, fact{"groups", humanize.Comma(int64(len(f.groups.totals)))})
+		s.Groups, s.ShortGroups = f.groups.charts(unit, first, last, pageBars), f.groups.charts(unit, first, last, terminalBars)
+	}
 	return s
 }
 
@@ -107,12 +113,12 @@ func (t *timeline) busiest(period datetext.Period, n int) []bar {
 }
 
 // chart returns a bar for each period, using the finest that gives few enough.
-func (t *timeline) chart(first, last datetext.Stamp, limit int64) series {
+func (t *timeline) chart(unit string, first, last datetext.Stamp, limit int64) series {
 	period := t.period
 	for period.Between(period.Start(first), period.Start(last)) >= limit && period != datetext.Year {
 		period = coarser[period]
 	}
-	chart, counts := series{Title: "Lines per " + string(period)}, t.by(period)
+	chart, counts := series{Title: capitalized(unit) + " per " + string(period)}, t.by(period)
 	skipEmpty := period.Between(period.Start(first), period.Start(last)) >= limit
 	for start := period.Start(first); start <= last && start != 0; start = period.Next(start) {
 		if counts[start] > 0 || !skipEmpty {

@@ -159,8 +159,8 @@ func database(name, query string) peer {
 }
 
 func peersPython() (string, error) {
-	dir, err := input{"peers", func(dir string) error {
-		return shell(`python3 -m venv "$1" && "$1/bin/pip" -q install chdb==4.6.0 chdb-core==26.12.0 duckdb==2.0.1`, dir)
+	dir, err := input{"three-peers", func(dir string) error {
+		return shell(`python3 -m venv "$1" && "$1/bin/pip" -q install chdb==4.6.0 chdb-core==26.12.0 duckdb==2.0.1 polars==2.2.0`, dir)
 	}}.path()
 	return filepath.Join(dir, "bin", "python"), err
 }

@@ -9,12 +9,17 @@ if name == "ClickHouse":
     import chdb.session
 
     run = chdb.session.Session().query
+    run("select 1")
+elif name == "Polars":
+    import polars as pl
+
+    pl.select(1)
+    run = eval
 else:
     import duckdb
 
     run = duckdb.connect().execute
     run("set enable_progress_bar = false")
-run("select 1")
 
 start = time.perf_counter()
 run(query)

@@ -128,6 +128,13 @@ func hadoopWords(line string) []string {
 	return strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || r == '\t' || r == '\f' })
 }
 
+func bigrams(line string) (pairs []string) {
+	for words := hadoopWords(line); len(words) > 1; words = words[1:] {
+		pairs = append(pairs, words[0]+" "+words[1])
+	}
+	return pairs
+}
+
 func foldedWords(line string) []string { return hadoopWords(cases.Fold().String(line)) }
 
 func unicodeWords(line string) (words []string) {

@@ -99,6 +99,11 @@ func optionRows() []row {
 		option("wordcount --tokenizer=unicode", validProse, counting(0, unicodeWords), countBy(`arrayJoin(tokens(line))`)),
 		option("wordcount --top=100", prose12, counting(100, hadoopWords),
 			`select arrayJoin(splitByWhitespace(line)) as k, count(*) as n from LINES group by k order by n desc, k limit 100`),
+		{name: "options/wordcount --ngrams=2", input: prose12, command: "wordcount --ngrams=2", reference: counting(0, bigrams), peers: []peer{
+			clickHouse(countBy(`arrayJoin(arrayMap((a, b) -> a || ' ' || b, arrayPopBack(splitByWhitespace(line) as w), arrayPopFront(w)))`)),
+			duckDB(`select k, count(*) from (select unnest(w[:-2]) || ' ' || unnest(w[2:]) as k
+				from (select list_filter(string_split(replace(line, E'\t', ' '), ' '), lambda x: x <> '') as w from LINES)) group by k order by k`),
+		}},
 		option("dedup --field=1", accessLog, firstOfEach(true, func(line string) string { return hadoopWords(line)[0] }),
 			`select any(line) from LINES group by `+firstWord+` as k order by k`),
 		option("dedup --order=first-seen", code, firstOfEach(false, wholeLine),
@@ -227,5 +232,5 @@ func counted(name, command string, from input) input {
 }
 
 func allRows() []row {
-	return slices.Concat(mainRows(), ownJobRows(), portableRows(), optionRows(), codecRows(), memoryRows(), wideRows(), wayRows(), libraryRows(), clusterRows(), gcsRows())
+	return slices.Concat(mainRows(), ownJobRows(), recordRows(), portableRows(), optionRows(), codecRows(), memoryRows(), wideRows(), wayRows(), libraryRows(), clusterRows(), gcsRows())
 }

@@ -46,7 +46,7 @@ func TestConsoleExamples(t *testing.T) {
 	if _, err := exec.LookPath("bash"); err != nil {
 		t.Skip("the examples need bash")
 	}
-	for _, page := range []string{"README.md", "docs/commands.md"} {
+	for _, page := range []string{"README.md", "docs/commands.md", "docs/records.md"} {
 		dir := t.TempDir()
 		blocks := regexp.MustCompile("(?s)```console(\n.*?)\n```").FindAllStringSubmatch(readPage(t, page), -1)
 		if len(blocks) == 0 {

@@ -3,6 +3,7 @@ package datetext
 import (
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -17,16 +18,27 @@ func describe(s Stamp) string {
 	if s == 0 {
 		return ""
 	}
+	order := ""
+	if s.NeedsOrder() {
+		switch dayFirst, monthFirst := s.Read(DayFirst), s.Read(MonthFirst); {
+		case monthFirst == 0:
+			s, order = dayFirst, " day-first"
+		case dayFirst == 0:
+			s, order = monthFirst, " month-first"
+		default:
+			s, order = dayFirst, " either"
+		}
+	}
 	text := string(Day.AppendKey(nil, s))
 	if s.HasTime() {
 		text += fmt.Sprintf(" %02d:%02d", s.Hour(), s.Minute())
 	}
-	if minutes, ok := s.Zone().Offset(); ok {
-		text += fmt.Sprintf(" %+d", minutes)
-	} else if s.Zone() != NoZone {
+	if when, ok := s.Instant(time.UTC); !ok {
 		text += " " + s.Zone().Name()
+	} else if s.Zone() != NoZone {
+		text += fmt.Sprintf(" %+.0f", s.Time(time.UTC).Sub(when).Minutes())
 	}
-	return text + []string{"", " day-first", " month-first", " either"}[s.Order()]
+	return text + order
 }
 
 var spellings = map[string]string{
@@ -41,7 +53,7 @@ var spellings = map[string]string{
 	"Date: Sat, 9 Mar 2024 10:00:00 EST":                             "2024-03-09 10:00 -300", "09-MAR-2024": "2024-03-09", "09mar2024": "2024-03-09",
 	"on March 9, 2024 at 12:30 a.m.": "2024-03-09 00:30", "Sept. 3rd 2024": "2024-09-03", "the 1st of May, 2024": "2024-05-01", "9. March 2024": "2024-03-09",
 	"Sat Mar  9 10:00:00 2024": "2024-03-09 10:00", "Sat Mar 09 10:00:00 UTC 2024": "2024-03-09 10:00 +0", "Sat Mar 9 10:00:00 2024 +0100": "2024-03-09 10:00 +60",
-	"Sat Mar  9 10:00:00 ChST 2024": "2024-03-09 10:00", "Sat Mar  9 03:00:00 +08 2024": "2024-03-09 03:00 +480",
+	"Sat Mar  9 10:00:00 ChST 2024": "2024-03-09 10:00 +600", "Sat Mar  9 03:00:00 +08 2024": "2024-03-09 03:00 +480",
 	"2024-03-09 03:00:00 BRT": "2024-03-09 03:00 -180", "app-2024.03.09.log": "2024-03-09",
 	"Jun 14 15:16:01 host 2005": "06-14 15:16", "<34>Feb 29 01:02:03 h": "02-29 01:02",
 	"Jun 14 15:16:01 2024-01-01": "06-14 15:16", "14 Jun 15:16:01.123 *": "06-14 15:16",
@@ -50,7 +62,7 @@ var spellings = map[string]string{
 	"13/3/2024": "2024-03-13 day-first", "3-13-2024 1:00 pm": "2024-03-13 13:00 month-first", "9.3.2024": "2024-03-09 either", "3/3/2024": "2024-03-03",
 
 	"": "", "date,count": "", "2024": "", "March 2024": "", "2023-02-29": "", "1900-02-29": "", "2024-13-01": "", "2024-03/09": "", "2024-03-091": "",
-	"12024-03-09": "", "31/4/2024": "", "13/13/2024": "", "3/9/24": "", "Marching 9, 2024": "", "9 Mar 24 10:00": "", "Feb 30 10:00:00": "",
+	"12024-03-09": "", "31/4/2024": "", "13/13/2024": "", "x 3/9/24": "", "Marching 9, 2024": "", "9 Mar 24 10:00": "", "Feb 30 10:00:00": "",
 	"v2024.3.9": "", "2024.3.9.1": "", "1.2024.3.9": "", "10.1.2.2024": "", "1.2.2024.5": "", "version 2024.3.9": "", "2024.3.9-rc1": "",
 	"192.168.1.1:2024": "", "part 1234-5-6": "", "1-2-3-2024": "", "10:00:00": "", "2024 May 10:30": "",
 	"certifi==2024.2.2": "", "certifi-2024.2.2.tar.gz": "", "ver 2024.3.1": "", "v 1.2.2024": "",
@@ -69,9 +81,11 @@ func TestFind(t *testing.T) {
 	}
 }
 
+func day(s Stamp) Stamp { return s.Truncate(Days) & (1<<zoneShift - 1) &^ hasTime }
+
 func checkWithoutClock(t *testing.T, line []byte, with Stamp) {
 	without := (&Finder{}).Find(line, len(line))
-	if without != Date(with.Year(), with.Month(), with.Day())|Stamp(with.Order())<<orderShift {
+	if day(without) != day(with) {
 		t.Errorf("%q is %q with a clock, and %q without", line, describe(with), describe(without))
 	}
 }
@@ -116,7 +130,7 @@ func TestEarlierLinesDoNotMatter(t *testing.T) {
 		for before, after := range contexts {
 			used := fresh
 			used.Find([]byte(before+date+after), math.MaxInt)
-			if used == fresh {
+			if reflect.DeepEqual(used, fresh) {
 				continue
 			}
 			repeated++
@@ -193,6 +207,7 @@ func FuzzFind(f *testing.F) {
 			stamps = append(stamps, (&Finder{Pattern: pattern, Clock: true}).Find([]byte(line), len(line)))
 		}
 		for _, s := range stamps {
+			s = s.Only()
 			if when := s.Time(time.UTC); s != 0 && (when.Day() != s.Day() || when.Hour() != s.Hour() || when.Minute() != s.Minute()) {
 				t.Errorf("%q gives %q, which does not exist", line, describe(s))
 			}

@@ -88,18 +88,24 @@ func (s *source) survey(head []byte) (spansLines bool) {
 	return spansLines
 }
 
-// A cutter finds where whole values end. It blanks out the brackets of a top-level array, so
-// that each block can be walked by itself.
+// A cutter finds where whole values end. It blanks out the brackets of a top-level array, and of
+// those that follow it as in joined files, so that each block can be walked by itself.
 type cutter struct {
-	inArray, opened, closed bool
-	walker                  walker
+	inArray, isOpen bool
+	walker          walker
+}
+
+// blank takes out the byte at a position between values, if it opens or closes a top-level array.
+func (c *cutter) blank(text []byte, at int) bool {
+	if !c.inArray || c.isOpen && text[at] != ']' || !c.isOpen && text[at] != '[' {
+		return false
+	}
+	text[at], c.isOpen = ' ', !c.isOpen
+	return true
 }
 
 func (c *cutter) cut(text []byte, atEOF bool) (size int, err error) {
-	if first := skipSpace(text, 0); c.inArray && !c.opened && first < len(text) {
-		text[first], c.opened = ' ', true
-	}
-	c.walker.commas = c.inArray
+	c.walker.commas, c.walker.skips = c.inArray, c.blank
 	err = c.walker.walk(text, func(_, end int) error {
 		if end < len(text) { // else it may be the start of a longer number
 			size = end
@@ -107,11 +113,7 @@ func (c *cutter) cut(text []byte, atEOF bool) (size int, err error) {
 		return nil
 	})
 	stop, isDamage := errors.AsType[damage](err)
-	switch {
-	case isDamage && c.inArray && !c.closed && text[stop.at] == ']' && len(bytes.Trim(text[size:stop.at], ", \t\r\n")) == 0:
-		text[stop.at], c.closed = ' ', true
-		return stop.at + 1, nil
-	case atEOF && c.inArray && !c.closed && !isDamage:
+	if atEOF && c.isOpen && !isDamage {
 		return 0, fault.Input("it ends within its array, so it is cut short")
 	}
 	// Damage then comes first in the next block. That is not handed out before the end of the file,

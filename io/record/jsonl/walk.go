@@ -45,6 +45,8 @@ type walker struct {
 	allValues bool
 	// oneLine is set if a value must end with its line, and commas if those part the values.
 	oneLine, commas bool
+	// skips, if set, reports whether the byte at which a value would start is none.
+	skips func(text []byte, at int) bool
 
 	batch  record.Batch
 	text   []byte
@@ -67,6 +69,10 @@ func (w *walker) walk(text []byte, end func(start, end int) error) error {
 		}
 		if bytes.HasPrefix(text[at:], []byte("\ufeff")) { // as files that are joined have it
 			at += len("\ufeff")
+			continue
+		}
+		if w.skips != nil && w.skips(text, at) {
+			at++
 			continue
 		}
 		for next < len(w.marks) && int(w.marks[next]) < at {

@@ -48,6 +48,7 @@ func (f Format) Splittable(file record.File) bool {
 func (f Format) Open(config storage.Config, r record.Range, request record.Request) (record.Source, error) {
 	request.Delimiter = cmp.Or(request.Delimiter, f.Delimiter)
 	rules, err := compile(request)
+	rules.dropsMarks = !f.Text.Raw && f.Terminator == ""
 	text := blocks.NewReader(config, r, f.Text, f.boundary(request.WordsWillDo))
 	s := &source{text: text, rules: rules, terminator: []byte(f.Terminator), position: r.File.Position}
 	if !request.WantsHead {

@@ -115,6 +115,13 @@ func TestLinesDoNotDependOnHowTheyAreRead(t *testing.T) {
 		if unit == record.Words {
 			want.units = strings.Fields(strings.Join(lines, " "))
 		}
+		for i := 0; format.Terminator == "" && i < len(want.units); i++ {
+			want.units[i] = strings.TrimPrefix(want.units[i], utf8BOM)
+			for unit == record.Words && strings.HasPrefix(want.units[i], utf8BOM) {
+				want.units[i] = want.units[i][len(utf8BOM):]
+			}
+		}
+		want.units = slices.DeleteFunc(want.units, func(word string) bool { return unit == record.Words && word == "" })
 		if !slices.Equal(got.units, want.units) || got.lines != want.lines || got.stored != want.stored {
 			t.Fatalf("got %#v\nwant %#v", got, want)
 		}

@@ -3,6 +3,7 @@ package lines
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/text/blocks"
@@ -14,7 +15,9 @@ import (
 // rules are a request made ready for lines.
 type rules struct {
 	words, values bool
-	selectors     []field.Selector
+	// dropsMarks is for the byte order marks that joined files have at the start of a line.
+	dropsMarks bool
+	selectors  []field.Selector
 }
 
 func compile(request record.Request) (rules, error) {
@@ -45,6 +48,10 @@ type parser struct {
 // parse returns how many lines end in the text.
 func (p *parser) parse(terminator []byte, use func(*record.Batch) error) (lines int, err error) {
 	text := p.batch.Text
+	hasMarks := p.dropsMarks && bytes.Contains(text, byteOrderMark)
+	if hasMarks && p.words {
+		blankMarks(text)
+	}
 	switch {
 	case len(terminator) > 0:
 		p.cutAt(terminator)
@@ -54,11 +61,32 @@ func (p *parser) parse(terminator []byte, use func(*record.Batch) error) (lines 
 	}
 	for found := range p.scanner.Lines(text) {
 		lines += len(found)
+		for i := 0; hasMarks && i < len(found); i++ {
+			if bytes.HasPrefix(found[i].In(text), byteOrderMark) {
+				found[i].Start += uint32(len(byteOrderMark))
+			}
+		}
 		if err := p.deliverLines(found, use); err != nil {
 			return lines, err
 		}
 	}
 	return lines, nil
+}
+
+var byteOrderMark = []byte("\ufeff")
+
+// blankMarks blanks out the marks that begin a word, since a block of words may begin within a line.
+func blankMarks(text []byte) {
+	for at := 0; ; at += len(byteOrderMark) {
+		ahead := bytes.Index(text[at:], byteOrderMark)
+		if ahead < 0 {
+			return
+		}
+		at += ahead
+		if at == 0 || strings.IndexByte(scan.WordEnds, text[at-1]) >= 0 {
+			copy(text[at:], "   ")
+		}
+	}
 }
 
 // cutAt finds the records, and blanks out their terminators so that words end there.

@@ -2,15 +2,19 @@ package parquet
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
+	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/google/uuid"
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/beamtally/beamtally/fault"
@@ -24,27 +28,50 @@ type column struct {
 	kind parquet.Kind
 	// A repeated column has any number of values in a row. A nested one is not at the top level.
 	repeated, nested bool
+	// lists holds, for each list that it is in, the definition level at which that list is empty.
+	lists []int
 	// appendText appends a value that is not null. isJSON is set if that is also its JSON.
 	appendText func(dst []byte, value parquet.Value) []byte
 	isJSON     bool
 }
 
-func columnsOf(schema *parquet.Schema) (columns []column, err error) {
-	paths := schema.Columns()
-	if len(paths) > record.MaxColumns {
+func columnsOf(schema *parquet.Schema) ([]column, error) {
+	if len(schema.Columns()) > record.MaxColumns {
 		return nil, fault.Limit("it has more than the limit of %d columns", record.MaxColumns)
 	}
-	for _, path := range paths {
-		leaf, _ := schema.Lookup(path...)
-		c := column{name: strings.Join(path, "."), kind: leaf.Node.Type().Kind(), repeated: leaf.MaxRepetitionLevel > 0}
-		c.name, c.nested = strings.ReplaceAll(c.name, ".list.element", ""), len(path) > 1 || c.repeated
-		c.appendText, c.isJSON = textOf(leaf.Node.Type())
+	return appendColumns(nil, schema, nil, nil, 0), nil
+}
+
+// appendColumns appends the leaves of a group, which is there from a definition level on.
+func appendColumns(columns []column, group parquet.Node, path []string, lists []int, level int) []column {
+	for _, field := range group.Fields() {
+		path, lists, level := append(slices.Clip(path), field.Name()), lists, level
+		if field.Repeated() {
+			lists = append(slices.Clip(lists), level)
+		}
+		if !field.Required() {
+			level++
+		}
+		// The two levels that wrap a list's elements are no part of a name.
+		if isWrapper := group.Repeated() && len(group.Fields()) == 1 && len(path) > 2 && path[len(path)-2] == "list"; isWrapper {
+			path = path[:len(path)-2]
+		}
+		if !field.Leaf() {
+			columns = appendColumns(columns, field, path, lists, level)
+			continue
+		}
+		c := column{name: strings.Join(path, "."), kind: field.Type().Kind(), repeated: len(lists) > 0, lists: lists}
+		c.nested = len(path) > 1 || c.repeated
+		c.appendText, c.isJSON = textOf(field.Type())
 		columns = append(columns, c)
 	}
-	return columns, nil
+	return columns
 }
 
 func textOf(t parquet.Type) (appendText func([]byte, parquet.Value) []byte, isJSON bool) {
+	if converted := t.ConvertedType(); converted != nil && *converted == deprecated.Interval {
+		return appendInterval, false
+	}
 	var logical format.LogicalTypeValue
 	if t.LogicalType() != nil {
 		logical = t.LogicalType().Value
@@ -62,6 +89,8 @@ func textOf(t parquet.Type) (appendText func([]byte, parquet.Value) []byte, isJS
 		return func(dst []byte, v parquet.Value) []byte { return appendClock(dst, time.Duration(v.Int64())*unit) }, false
 	case *format.DecimalType:
 		return func(dst []byte, v parquet.Value) []byte { return appendDecimal(dst, v, int(logical.Scale)) }, true
+	case *format.Float16Type:
+		return appendHalf, true
 	case *format.UUIDType:
 		return func(dst []byte, v parquet.Value) []byte { return append(dst, uuid.UUID(v.ByteArray()).String()...) }, false
 	case *format.IntType:
@@ -169,29 +198,58 @@ func appendDecimal(dst []byte, v parquet.Value, scale int) []byte {
 }
 
 // appendValues appends the text of a column's values in one row, and reports whether there are any.
-// Those of a repeated column are parted by commas within brackets, as in JSON.
+// Those of a repeated column are as in JSON, with their nulls and their lists within lists.
 func (c *column) appendValues(dst []byte, values []parquet.Value) (_ []byte, present bool) {
-	if !c.repeated {
-		if len(values) == 0 || values[0].IsNull() {
-			return dst, false
-		}
+	switch {
+	case len(values) == 0, !c.repeated && values[0].IsNull(), c.repeated && values[0].DefinitionLevel() < c.lists[0]:
+		return dst, false
+	case !c.repeated:
 		return c.appendText(dst, values[0]), true
 	}
-	dst = append(dst, '[')
-	for _, v := range values {
-		if v.IsNull() {
-			continue
-		}
-		if present {
+	open := 0
+	for i, v := range values {
+		if i > 0 {
+			for ; open > v.RepetitionLevel(); open-- {
+				dst = append(dst, ']')
+			}
 			dst = append(dst, ',')
 		}
-		present = true
-		if c.isJSON {
+		for ; open < len(c.lists) && v.DefinitionLevel() >= c.lists[open]; open++ {
+			dst = append(dst, '[')
+		}
+		switch {
+		case open > 0 && v.DefinitionLevel() == c.lists[open-1]: // that list is empty
+		case v.IsNull():
+			dst = append(dst, "null"...)
+		case c.isJSON:
 			dst = c.appendText(dst, v)
-		} else {
+		default:
 			quoted, _ := json.Marshal(string(c.appendText(nil, v))) // a string has no errors
 			dst = append(dst, quoted...)
 		}
 	}
-	return append(dst, ']'), true
+	return append(dst, strings.Repeat("]", open)...), true
+}
+
+// appendHalf widens a float of 16 bits.
+func appendHalf(dst []byte, v parquet.Value) []byte {
+	bits := binary.LittleEndian.Uint16(v.ByteArray())
+	exponent, fraction := int(bits>>10&0x1f), float64(bits&0x3ff)
+	size := math.Ldexp(0x400+fraction, exponent-25)
+	switch {
+	case exponent == 0:
+		size = math.Ldexp(fraction, -24)
+	case exponent == 0x1f && fraction == 0:
+		size = math.Inf(1)
+	case exponent == 0x1f:
+		size = math.NaN()
+	}
+	return strconv.AppendFloat(dst, math.Copysign(size, float64(int16(bits))), 'f', -1, 32)
+}
+
+// appendInterval writes months, days and milliseconds as in ISO 8601.
+func appendInterval(dst []byte, v parquet.Value) []byte {
+	part := func(i int) uint32 { return binary.LittleEndian.Uint32(v.ByteArray()[4*i:]) }
+	dst = fmt.Appendf(dst, "P%dM%dDT", part(0), part(1))
+	return append(strconv.AppendFloat(dst, float64(part(2))/1000, 'f', -1, 64), 'S')
 }

@@ -1,0 +1,127 @@
+package parquet
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/beamtally/beamtally/internal/dev/testenv"
+	"github.com/beamtally/beamtally/internal/dev/testenv/recordtest"
+	"github.com/beamtally/beamtally/io/record"
+)
+
+const null = recordtest.Missing
+
+// columnsIn returns what testdata/generate.py puts in a writer's file.
+func columnsIn(writer string) map[string][]string {
+	zone, own := "", map[string][]string{"span": {"P14M3DT4.5S", "P0M0DT0S", null}}
+	if writer == "pyarrow" { // INT96 is always in UTC
+		zone, own = "Z", map[string][]string{"half": {"-1.5", "0.000030517578", null}}
+	}
+	maps.Copy(own, map[string][]string{
+		"id":                    {"1", "2", "3"},
+		"name":                  {"Zoë", "", null},
+		"actor.id":              {"7", null, null},
+		"actor.login":           {"ann", "bob", null},
+		"tags":                  {`["a","b\"c"]`, "[]", null},
+		"grid":                  {"[[1,null],[],null,[2]]", "[[1,2]]", null},
+		"pairs.a":               {"[1,null]", "[null]", null},
+		"pairs.b":               {`[null,"x"]`, "[null]", null},
+		"attrs.key_value.key":   {`["k"]`, "[]", null},
+		"attrs.key_value.value": {"[1]", "[]", null},
+		"small":                 {"1.50", "-0.05", null},
+		"large":                 {"12345678901234567890.1234", "-0.0001", null},
+		"day":                   {"2024-02-29", "1969-12-31", null},
+		"ms":                    {"2024-02-29T12:34:56.789" + zone, "1969-12-31T23:59:59.999" + zone, null},
+		"us":                    {"2024-02-29T12:34:56.789012" + zone, "1969-12-31T23:59:59.999999" + zone, null},
+		"ns":                    {"2024-02-29T12:34:56.789012345" + zone, "1969-12-31T23:59:59.999999999" + zone, null},
+		"utc":                   {"2024-02-29T10:34:56Z", "1970-01-01T00:00:00Z", null},
+		"clock":                 {"01:02:03.5", "00:00:00", null},
+		"ok":                    {"true", "false", null},
+		"ratio":                 {"0.25", "-3", null},
+		"big":                   {"18446744073709551615", "0", null},
+	})
+	return own
+}
+
+var writers = []string{"duckdb", "pyarrow"}
+
+func load(t *testing.T, writer string) string {
+	content, err := os.ReadFile(filepath.Join("testdata", writer+".parquet"))
+	testenv.Must(t, err)
+	return string(content)
+}
+
+func store(t *testing.T, content string) record.File {
+	return recordtest.Store(t, filepath.Join(t.TempDir(), "t.parquet"), content)
+}
+
+func checkColumns(t *testing.T, file record.File, columns map[string][]string, splitSize int64) {
+	t.Helper()
+	for field, want := range columns {
+		for _, fieldsOnly := range []bool{false, true} { // by rows, and by columns
+			rows, err := recordtest.Read(file, Format{}, record.Query{Fields: []string{field}, FieldsOnly: fieldsOnly}, splitSize, 2)
+			if got := recordtest.Column(rows, 1); err != nil || !slices.Equal(got, want) {
+				t.Errorf("%s in splits of %d: got %q, %v; want %q", field, splitSize, got, err, want)
+			}
+		}
+	}
+}
+
+func TestFieldsOfOtherWriters(t *testing.T) {
+	for _, writer := range writers {
+		t.Run(writer, func(t *testing.T) {
+			file := store(t, load(t, writer))
+			checkColumns(t, file, columnsIn(writer), file.Size)
+			checkColumns(t, file, columnsIn(writer), 1500)
+		})
+	}
+}
+
+func TestWrittenRowsReadTheSame(t *testing.T) {
+	for _, writer := range writers {
+		t.Run(writer, func(t *testing.T) {
+			file := store(t, load(t, writer))
+			reader := record.NewReader(record.Split{Ranges: []record.Range{{File: file, End: file.Size}}, Formats: []record.Format{Format{}}}, record.Query{})
+			var rows []byte
+			testenv.Must(t, reader.Each(context.Background(), func(batch *record.Batch) error {
+				for i := range batch.Records {
+					rows = shape{}.AppendRow(rows, batch.Record(i).Text(), "count", 300)
+				}
+				return nil
+			}))
+			stats, _ := reader.Stats()
+			var written strings.Builder
+			w, err := stats.Table.Shape.NewWriter(&written, "count")
+			testenv.Must(t, err)
+			_, err = w.Write(rows)
+			testenv.Must(t, err)
+			testenv.Must(t, w.Close())
+
+			want := columnsIn(writer)
+			want["count"] = []string{"300", "300", "300"}
+			checkColumns(t, store(t, written.String()), want, 1<<20)
+		})
+	}
+}
+
+func TestErrorsNameTheFile(t *testing.T) {
+	whole := load(t, "duckdb")
+	for _, c := range []struct{ content, field, want string }{
+		{whole, "login", `no record has the field "login"; the fields are ["id" "name" "actor.id"`},
+		{whole[:len(whole)-1], "id", "it is damaged"},
+		{whole[:4] + strings.Repeat("\xff", 40) + whole[44:], "id", "it is damaged"},
+		{"id\n1\n", "id", "it is damaged, or is not Parquet"},
+		{"", "id", "it is damaged, or is not Parquet"},
+	} {
+		_, err := recordtest.Read(store(t, c.content), Format{}, record.Query{Fields: []string{c.field}}, 1<<20, 1)
+		if !strings.Contains(fmt.Sprint(err), "t.parquet: "+c.want) {
+			t.Errorf("got %v, want %q", err, c.want)
+		}
+	}
+}
