@@ -20,6 +20,7 @@ build: ## build the commands into bin/
 test: ## run the tests, which need only Go
 	go test ./...
 	go test -tags purego ./io/record/scan ./internal/engine
+	GODEBUG=cpu.avx512bw=off go test -count=1 ./io/record/scan
 
 race: ## run the concurrent packages under the race detector (needs a C compiler)
 	CGO_ENABLED=1 go test -race ./internal/engine ./io/... ./transforms/tally ./pipelines

@@ -23,6 +23,7 @@ type Answerer struct {
 	out      Batch
 	kept     []int
 	joined   []byte
+	values   []scan.Span
 	scanner  *scan.Scanner
 	filtered int64
 }
@@ -43,7 +44,7 @@ func NewAnswerer(query Query, conditions []Condition, file storage.Path) *Answer
 	a := &Answerer{query: query, conditions: conditions}
 	a.request = Request{
 		FieldsOnly: query.FieldsOnly || query.Unit != Whole, WantsHead: query.WantsHead, Pick: query.Pick, Delimiter: query.Delimiter,
-		Values: query.Unit != Whole && len(query.Fields) == 0,
+		Values: query.Unit != Whole && len(query.Fields) == 0 || query.AllValues,
 	}
 	for _, field := range query.Fields {
 		a.addField(field, file)
@@ -52,6 +53,9 @@ func NewAnswerer(query Query, conditions []Condition, file storage.Path) *Answer
 		a.addField(condition.Field, file)
 	}
 	a.direct = len(conditions) == 0 && len(a.request.Fields) == len(query.Fields)
+	if a.direct {
+		a.request.Resolution = query.Resolution
+	}
 	a.request.WordsWillDo = a.direct && a.request.Values && query.Unit == Words
 	return a
 }
@@ -107,7 +111,11 @@ func (a *Answerer) Answer(batch *Batch, use func(*Batch) error) error {
 	}
 	values := batch.Values
 	if !a.request.Values {
-		values = slices.Concat(batch.Fields[:len(a.query.Fields)]...)
+		a.values = a.values[:0]
+		for _, field := range batch.Fields[:len(a.query.Fields)] {
+			a.values = append(a.values, field...)
+		}
+		values = a.values
 	}
 	values = slices.DeleteFunc(values, func(value scan.Span) bool { return value.Start == value.End })
 	if a.query.Unit == Values {
@@ -156,7 +164,7 @@ func (a *Answerer) filter(in *Batch) *Batch {
 
 	out, asked := &a.out, len(a.query.Fields)
 	out.Text, out.Position, out.BetweenBlanks = in.Text, in.Position, in.BetweenBlanks
-	out.Head, out.File = in.Head, in.File
+	out.Head, out.File, out.Member = in.Head, in.File, in.Member
 	out.Reset(len(in.Text), asked+len(in.Fields)-len(a.request.Fields))
 	out.Records = pick(out.Records, in.Records, a.kept)
 	if in.Positions != nil {
@@ -181,11 +189,8 @@ func (a *Answerer) filter(in *Batch) *Batch {
 		}
 	}
 	for _, i := range a.kept[:min(len(a.kept), len(in.ValueEnds))] {
-		start := 0
-		if i > 0 {
-			start = in.ValueEnds[i-1]
-		}
-		out.Values = append(out.Values, in.Values[start:in.ValueEnds[i]]...)
+		out.Values = append(out.Values, in.Record(i).Values()...)
+		out.ValueEnds = append(out.ValueEnds, len(out.Values))
 	}
 	return out
 }

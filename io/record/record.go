@@ -5,6 +5,7 @@ package record
 
 import (
 	"slices"
+	"time"
 
 	"github.com/beamtally/beamtally/io/record/scan"
 )
@@ -34,14 +35,28 @@ type Query struct {
 	// FieldsOnly says that the job looks at no record's whole text, so that other columns
 	// need not be read.
 	FieldsOnly bool
-	// Pick, if set, chooses one more field of a table, by the start of each file. It is the last
-	// of a batch's Fields. Lines and JSON have no columns, and so get no such field.
-	Pick func(columns []string, rows [][]string) (column int, err error)
+	// AllValues lets a job ask a whole record for its values.
+	AllValues bool
+	// Pick, if set, chooses one more field by the start of each file, or none with -1. It is the last
+	// of a batch's Fields. Lines get one only if some of them are JSON objects.
+	Pick func(Sample) (column int, err error)
+	// Resolution, if set, says that the job only counts the timestamps of its one field, to so fine a
+	// time. A format may then give one record for all that agree so far, with [Batch.Times].
+	Resolution time.Duration
 	// WantsHead asks for the Head of each file of lines.
 	WantsHead bool
 	// Delimiter is the character between the fields of a line, which may then be quoted
 	// as in CSV. By default they lie between runs of spaces and tabs.
 	Delimiter string
+}
+
+// A Sample is the first records of a file.
+type Sample struct {
+	Columns []string
+	// Rows holds their top-level values. A row may be shorter than Columns.
+	Rows [][]string
+	// Open is set for JSON, where later records may have other columns.
+	Open bool
 }
 
 // A Batch is some records that follow one another. It is valid until the call that it
@@ -57,6 +72,10 @@ type Batch struct {
 	// BetweenBlanks is set if the fields are pieces of their lines between blanks, so that
 	// something like a date may go on beyond its field.
 	BetweenBlanks bool
+	// Member is the name of the field that has been picked, if that is in JSON.
+	Member string
+	// Times, if set, holds how many records each stands for.
+	Times []int64
 	// Head is the start of the file's text, if the query wants it. File tells that file from others.
 	Head []byte
 	File uint64
@@ -115,6 +134,23 @@ func (r Record) Text() []byte { return r.batch.Records[r.index].In(r.batch.Text)
 func (r Record) Field(index int) ([]byte, bool) {
 	span := r.batch.Fields[index][r.index]
 	return span.In(r.batch.Text), span != Missing
+}
+
+// Values returns the spans of all of r's values in the batch's text, if the query has asked for them.
+func (r Record) Values() []scan.Span {
+	start := 0
+	if r.index > 0 {
+		start = r.batch.ValueEnds[r.index-1]
+	}
+	return r.batch.Values[start:r.batch.ValueEnds[r.index]]
+}
+
+// Times returns how many records r stands for. That is 1 unless the query has a Resolution.
+func (r Record) Times() int64 {
+	if r.batch.Times == nil {
+		return 1
+	}
+	return r.batch.Times[r.index]
 }
 
 // Position orders the records of files as they stand in the input. No two in a pipeline

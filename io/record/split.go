@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/beamtally/beamtally/io/codec"
 	"github.com/beamtally/beamtally/io/storage"
@@ -24,10 +25,11 @@ type Format interface {
 
 // A Request is what a format is asked for. A [Reader] makes the rest of a [Query] out of that.
 type Request struct {
-	// Fields, FieldsOnly, WantsHead, Pick and Delimiter are as in a query.
+	// Fields, FieldsOnly, WantsHead, Pick, Resolution and Delimiter are as in a query.
 	Fields                []string
 	FieldsOnly, WantsHead bool
-	Pick                  func(columns []string, rows [][]string) (column int, err error)
+	Pick                  func(Sample) (column int, err error)
+	Resolution            time.Duration
 	Delimiter             string
 	// Values asks for a batch's Values.
 	Values bool

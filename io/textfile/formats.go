@@ -115,7 +115,7 @@ func (u undeclared) Open(config storage.Config, r record.Range, request record.R
 	text := blocks.NewReader(config, r, u.Lines.Text, blocks.LineEnds)
 	return blocks.AfterHead(text, func(head []byte, isAll bool) (record.Source, error) {
 		if jsonl.StartsLikeJSON(head) {
-			return jsonl.Continue(text, r.File, request, head, isAll), nil
+			return jsonl.Continue(text, r.File, request, head, isAll)
 		}
 		return u.Table.Continue(text, r.File, request, head, isAll)
 	}), nil

@@ -111,7 +111,7 @@ func (c *counter) Map(batch *record.Batch, emit *tally.Emitter) error {
 			stamp = c.memo.Leading(line)
 		}
 		switch {
-		case stamp != 0 || inField:
+		case stamp != 0 || inField && batch.Member == "":
 		case len(line) > 0 && line[0] == '{':
 			stamp = c.findInObject(line)
 		default:
@@ -129,7 +129,7 @@ func (c *counter) Map(batch *record.Batch, emit *tally.Emitter) error {
 		if hasColumns {
 			c.addWithColumns(stamp, batch.Record(i))
 		} else {
-			c.recent[slot].count++
+			c.recent[slot].count += batch.Record(i).Times()
 		}
 	}
 	return c.err
@@ -138,6 +138,9 @@ func (c *counter) Map(batch *record.Batch, emit *tally.Emitter) error {
 // enter looks at the start of a file, which is the same whichever part of it a goroutine gets.
 func (c *counter) enter(batch *record.Batch) {
 	c.file, c.finder.InLog = batch.File, c.dateField() == "" && c.finder.Pattern == nil && datetext.IsLog(batch.Head)
+	if batch.Member != "" {
+		c.useMember(batch.Member)
+	}
 	if c.Year == 0 || c.final {
 		return
 	}
@@ -160,8 +163,8 @@ func (c *counter) findInField(batch *record.Batch, index int, useMemo bool) date
 			return stamp
 		}
 	}
-	if !batch.BetweenBlanks || c.finder.Pattern != nil {
-		if stamp := c.findInValue(value); stamp != 0 || !batch.BetweenBlanks {
+	if isWhole := !batch.BetweenBlanks || batch.Member != ""; isWhole || c.finder.Pattern != nil {
+		if stamp := c.findInValue(value); stamp != 0 || isWhole {
 			return stamp
 		}
 	}
@@ -170,11 +173,11 @@ func (c *counter) findInField(batch *record.Batch, index int, useMemo bool) date
 }
 
 // findInValue is for a value that is known to be a time, and so may be a bare epoch.
-func (c *counter) findInValue(value []byte) datetext.Stamp {
-	if stamp := c.finder.Find(value, len(value)); stamp != 0 || c.finder.Pattern != nil {
+func (r *rules) findInValue(value []byte) datetext.Stamp {
+	if stamp := r.finder.Find(value, len(value)); stamp != 0 || r.finder.Pattern != nil {
 		return stamp
 	}
-	return c.finder.Epoch(value)
+	return r.finder.Epoch(value)
 }
 
 // review takes the records that need more than counting, and reports whether to count this one.

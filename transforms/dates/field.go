@@ -7,24 +7,34 @@ import (
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/text/datetext"
+	"github.com/beamtally/beamtally/io/record"
 	"github.com/beamtally/beamtally/io/record/jsonl"
 )
 
 const nameTheField = "\nName the one that is meant with dates.Params.FieldName"
 
-// pickColumn returns the only column of a table whose first values are dates and nothing else.
-func (p Params) pickColumn(columns []string, rows [][]string) (int, error) {
+// pickColumn returns the only column of a table whose first values are dates and nothing else. In JSON a
+// usual name comes before that, and what the first records leave open is settled for each record.
+func (p Params) pickColumn(sample record.Sample) (int, error) {
 	r, err := p.compile()
+	if err != nil {
+		return 0, err
+	}
+	columns := sample.Columns
 	var dated []string
 	picked := -1
 	for i, name := range columns {
-		if r.hasOnlyDates(rows, i) {
+		isTime := func(row []string) bool { return i < len(row) && r.findInValue([]byte(row[i])) != 0 }
+		if sample.Open && datetext.IsTimeKey([]byte(name)) && slices.ContainsFunc(sample.Rows, isTime) {
+			return i, nil
+		}
+		if r.hasOnlyDates(sample.Rows, i) {
 			picked, dated = i, append(dated, name)
 		}
 	}
 	switch {
-	case err != nil:
-		return 0, err
+	case sample.Open && len(dated) != 1:
+		return -1, nil
 	case len(dated) == 0:
 		return 0, fault.Input("no field has only dates, such as %s; the fields are %.60q%s, and its spelling with dates.Params.Format",
 			datetext.Examples, columns[:min(len(columns), 50)], nameTheField)
@@ -63,18 +73,25 @@ func (c *counter) findInObject(line []byte) (stamp datetext.Stamp) {
 	if !isObject {
 		return c.finder.Find(line, len(line))
 	}
-	usual := stamp != 0
-	if !usual {
+	if stamp == 0 {
 		name, stamp = c.findOnlyDate(line)
 	}
-	if stamp != 0 && !c.final && (string(name) != c.member || c.file == 0) {
-		c.member = string(name)
-		c.emit.Used(c.member)
-		if !usual {
-			c.emit.Add(append([]byte{tagMember}, name...), 0)
-		}
+	if stamp != 0 && (string(name) != c.member || c.file == 0) {
+		c.useMember(string(name))
 	}
 	return stamp
+}
+
+// useMember notes that a date was taken from a member. Only those with usual names may differ.
+func (c *counter) useMember(name string) {
+	if c.final {
+		return
+	}
+	c.member = name
+	c.emit.Used(name)
+	if !datetext.IsTimeKey([]byte(name)) {
+		c.emit.Add(append([]byte{tagMember}, name...), 0)
+	}
 }
 
 func (c *counter) findOnlyDate(object []byte) (name []byte, stamp datetext.Stamp) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/beamtally/beamtally/fault"
@@ -95,6 +96,13 @@ func (p Params) query() record.Query {
 	query := record.Query{Fields: fields, Delimiter: p.Delimiter, FieldsOnly: !p.KeepRejects, WantsHead: true}
 	if p.dateField() == "" {
 		query.Pick = p.pickColumn
+	}
+	if p.Group == "" && p.Distinct == "" && p.Format == "" && !p.KeepRejects {
+		query.Resolution = time.Minute
+		// A bound such as 2024-03-09T10 is finer than a day.
+		if cmp.Or(p.By, Day).Grain() == datetext.Days && p.Zone == "" && !strings.Contains(p.Since+p.Until, "T") {
+			query.Resolution = 24 * time.Hour
+		}
 	}
 	return query
 }

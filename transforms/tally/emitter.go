@@ -120,6 +120,7 @@ func (e *Emitter) Note(phrase string, r record.Record) {
 		at, e.notes = len(e.notes), append(e.notes, namedNote{phrase: phrase})
 	}
 	e.notes[at].see(r.Position(), r.Text())
+	e.notes[at].Count += r.Times() - 1
 }
 
 // Doubt says of n of the counts that they may not be what the user wants. A command gives the

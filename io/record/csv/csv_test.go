@@ -70,7 +70,7 @@ func TestCellsAreThoseOfEncodingCSV(t *testing.T) {
 // reading it at once. A file would not do, since its head comes whole.
 func checkCuts(t testenv.Failer, d dialect, text []byte, step int) {
 	rowsOf := func(text []byte) (rows [][]string, err error) {
-		err = newSplitter(d).split(text, func(r *row) error {
+		err = newSplitter(d).split(text, 0, func(r *row) error {
 			rows = append(rows, d.values(text, r))
 			return nil
 		})
@@ -96,15 +96,62 @@ func checkCuts(t testenv.Failer, d dialect, text []byte, step int) {
 
 var (
 	quotings   = []Quoting{Quotes, Paired, Backslash, None}
-	delimiters = []string{",", "\t", " ", "§"}
+	separators = []string{",", "\t", " ", "§"}
 )
+
+// checkGrid compares what a reader gives, which uses the grid where it can, with the splitter's rows.
+func checkGrid(t testenv.Failer, d dialect, text []byte, width int) {
+	readAll := func(read func(*reader) error) (rows []string) {
+		r := &reader{source: &source{dialect: d, width: width, columns: []int{1, 0}, values: true}, grid: newGrid(d), rows: newSplitter(d)}
+		r.use = func(b *record.Batch) error {
+			for i := range b.Records {
+				second, ok := b.Record(i).Field(0)
+				rows = append(rows, fmt.Sprintf("%q %q %v", b.Record(i).Text(), second, ok))
+				for _, value := range b.Record(i).Values() {
+					rows = append(rows, string(value.In(b.Text)))
+				}
+			}
+			return nil
+		}
+		err := read(r)
+		return append(rows, fmt.Sprint(err))
+	}
+	got := readAll(func(r *reader) error { return r.read(slices.Clone(text)) })
+	want := readAll(func(r *reader) error {
+		r.batch.Text, r.size = slices.Clone(text), len(text)
+		r.batch.Reset(r.size, len(r.columns))
+		if err := r.rows.split(text, 0, r.add); err != nil {
+			return err
+		}
+		return r.deliver()
+	})
+	if !slices.Equal(got, want) {
+		testenv.Must(t, fmt.Errorf("%q as %q: got %q\nwant %q", text, d, got, want))
+	}
+}
+
+func TestGridReadsAsTheSplitterDoes(t *testing.T) {
+	cells := rapid.SampledFrom([]string{"", "a", " ", `""`, `"a"`, `"a""b"`, "\"\n,\"", `\N`, `"\"`, `a"`, `"a" `, byteOrderMark, strings.Repeat("x", 61)})
+	ends := rapid.SampledFrom([]string{",", ",", "\n", "\r\n"})
+	rapid.Check(t, func(t *rapid.T) {
+		var text []byte
+		for range rapid.IntRange(0, 8).Draw(t, "cells") {
+			text = append(append(text, cells.Draw(t, "cell")...), ends.Draw(t, "end")...)
+		}
+		for size := range len(text) + 1 {
+			for _, quoting := range quotings {
+				checkGrid(t, dialect{",", quoting}, text[:size], 1+size%3)
+			}
+		}
+	})
+}
 
 func TestAnyTextIsCutBetweenRows(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"a", " ", `"`, `"`, `\`, ",", "\t", "§", "©", "\n", "\r", byteOrderMark})
 	rapid.Check(t, func(t *rapid.T) {
 		text := []byte(strings.Join(rapid.SliceOfN(pieces, 0, 30).Draw(t, "text"), ""))
 		for _, quoting := range quotings {
-			for _, delimiter := range delimiters {
+			for _, delimiter := range separators {
 				for _, step := range blockSizes[:4] {
 					checkCuts(t, dialect{delimiter, quoting}, text, step)
 				}
@@ -118,7 +165,8 @@ func FuzzRows(f *testing.F) {
 		f.Add([]byte(seed), uint8(i*5), uint8(i))
 	}
 	f.Fuzz(func(t *testing.T, text []byte, kind, step uint8) {
-		checkCuts(t, dialect{delimiters[kind%4], quotings[kind/4%4]}, text, int(step)+1)
+		checkCuts(t, dialect{separators[kind%4], quotings[kind/4%4]}, text, int(step)+1)
+		checkGrid(t, dialect{separators[kind%4], quotings[kind/4%4]}, text, int(step%4))
 	})
 }
 

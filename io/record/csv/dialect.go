@@ -1,8 +1,8 @@
 // Package csv is the format of delimited tables: CSV, TSV and Hive's text.
 //
 // A quoted cell may hold the delimiter and line ends, so only a read from the start of a file
-// can tell where a row ends. One goroutine at a time follows the quotes of a block, and all parse
-// side by side.
+// can be sure where a row ends. One goroutine at a time reads a block and finds its last row, and all
+// parse side by side.
 package csv
 
 import (
@@ -125,11 +125,40 @@ func closeOf(text []byte, open int, backslashes bool) quoted {
 }
 
 // cut returns the size of the whole rows that text starts with.
-func (d *dialect) cut(text []byte, isAll bool) (size int) {
+func (d *dialect) cut(text []byte, isAll bool) int {
+	for _, tail := range []int{1 << 10, 16 << 10} {
+		if from := d.outsideQuotes(text, max(len(text)-tail, 1)); from > 0 {
+			if size := d.cutFrom(text, from, isAll); size > 0 {
+				return size
+			}
+		}
+	}
+	return d.cutFrom(text, 0, isAll)
+}
+
+// outsideQuotes returns the first position from one on that is outside quotes whatever came before, or 0.
+// That is so after a quote which stands between a plain character and the end of a cell: it can only
+// close a cell, or be text.
+func (d *dialect) outsideQuotes(text []byte, at int) int {
+	for ; at < len(text); at++ {
+		ahead := bytes.IndexByte(text[at:], '"')
+		if ahead < 0 {
+			break
+		}
+		at += ahead
+		if before := text[at-1]; before != '"' && before != '\\' && at+1 < len(text) && d.endsCell(text, at+1) && !d.opensCell(text, at) {
+			return at + 1
+		}
+	}
+	return 0
+}
+
+// cutFrom is cut with the rows that end from a position on, which is outside quotes.
+func (d *dialect) cutFrom(text []byte, from int, isAll bool) (size int) {
 	// Only the last line end outside quotes matters, so the stretches are searched afterwards.
 	var outside []scan.Span
-	start, end := 0, len(text)
-	for at := 0; d.Quoting != None && at < len(text); {
+	start, end := from, len(text)
+	for at := from; d.Quoting != None && at < len(text); {
 		next := d.indexSpecial(text[at:])
 		if next < 0 {
 			break

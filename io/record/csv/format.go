@@ -97,7 +97,7 @@ func (s *source) resolve(request record.Request, rows sample, header int) error 
 			names = append(names, strconv.Itoa(len(names)+1))
 		}
 		body = slices.DeleteFunc(slices.Clone(body), func(row []string) bool { return slices.Equal(row, s.table.Columns) })
-		column, err := request.Pick(names, body)
+		column, err := request.Pick(record.Sample{Columns: names, Rows: body})
 		if err != nil || column < 0 {
 			return err
 		}

@@ -26,12 +26,11 @@ type row struct {
 	hasQuotes  bool
 }
 
-// A splitter cuts whole rows into cells, for one goroutine.
+// A splitter cuts whole rows into cells, for one goroutine. It takes any text, where a [grid] takes the usual.
 type splitter struct {
 	dialect
-	set   *scan.Set
-	marks []uint32
-	row   row
+	special [256]bool
+	row     row
 }
 
 func newSplitter(d dialect) *splitter {
@@ -43,7 +42,11 @@ func newSplitter(d dialect) *splitter {
 		special += `"`
 	case None:
 	}
-	return &splitter{dialect: d, set: scan.NewSet(special)}
+	s := &splitter{dialect: d}
+	for _, c := range []byte(special) {
+		s.special[c] = true
+	}
+	return s
 }
 
 // A damage is what is wrong at a position of a text.
@@ -54,18 +57,14 @@ type damage struct {
 
 const quotingHint = "\nIf quotes are escaped with a backslash, or are just text, add textfile.Params.Quoting=backslash or textfile.Params.Quoting=none"
 
-// split calls use with each row that is not an empty line.
-func (s *splitter) split(text []byte, use func(*row) error) error {
-	s.marks = s.set.AppendMarks(s.marks[:0], text)
+// split calls use with each row from a position on that is not an empty line.
+func (s *splitter) split(text []byte, from int, use func(*row) error) error {
 	r, delimiter, width := &s.row, s.Delimiter[0], len(s.Delimiter)
-	*r = row{cells: r.cells[:0]}
-	var current cell
-	// Marks before resume are within quotes, or escaped.
-	resume := 0
-	for _, mark := range s.marks {
-		at := int(mark)
+	*r = row{start: from, cells: r.cells[:0]}
+	current := cell{start: from}
+	for at := from; at < len(text); at++ {
 		switch c := text[at]; {
-		case at < resume:
+		case !s.special[c]:
 		case c == delimiter:
 			if width > 1 && !s.endsCell(text, at) {
 				continue
@@ -85,10 +84,10 @@ func (s *splitter) split(text []byte, use func(*row) error) error {
 			case notQuoted:
 			default:
 				current.open, current.isQuoted, current.quoted = at, true, q
-				r.hasQuotes, resume = true, q.close+1
+				r.hasQuotes, at = true, q.close
 			}
 		case c == '\\':
-			resume = at + 2
+			at++
 		default:
 			if err := s.endRow(current, at, use); err != nil {
 				return err

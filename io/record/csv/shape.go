@@ -32,7 +32,7 @@ func (s shape) split(text []byte, use func(*row)) error {
 	}
 	rows := pool.(*sync.Pool).Get().(*splitter)
 	defer pool.(*sync.Pool).Put(rows)
-	return rows.split(text, func(r *row) error {
+	return rows.split(text, 0, func(r *row) error {
 		use(r)
 		return nil
 	})

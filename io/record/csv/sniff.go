@@ -30,7 +30,7 @@ func takeSample(d dialect, head []byte, isAll bool) sample {
 	if !isAll {
 		head = head[:d.cut(head, false)]
 	}
-	_ = newSplitter(d).split(head, func(r *row) error { // what is damaged is told when it is read
+	_ = newSplitter(d).split(head, 0, func(r *row) error { // what is damaged is told when it is read
 		values := d.values(head, r)
 		if filled(values) > 0 {
 			s.rows, s.spans = append(s.rows, values), append(s.spans, scan.Span{Start: uint32(r.start), End: uint32(r.end)})

@@ -31,39 +31,65 @@ type source struct {
 // batchSize keeps a batch in the cache between its parsing and its use.
 const batchSize = 256
 
+// A reader makes blocks into batches, for one goroutine.
+type reader struct {
+	*source
+	grid  *grid
+	rows  *splitter
+	batch record.Batch
+	// size is that of the block's text.
+	size int
+	use  func(*record.Batch) error
+}
+
 func (s *source) Each(ctx context.Context, use func(*record.Batch) error) error {
-	rows, b := newSplitter(s.dialect), &record.Batch{}
+	r := &reader{source: s, grid: newGrid(s.dialect), rows: newSplitter(s.dialect), use: use}
 	return s.text.Each(ctx, func(block *blocks.Block) error {
 		skipped := int(min(max(int64(s.skip+s.text.MarkSize())-block.Offset, 0), int64(len(block.Text))))
-		text := block.Text[skipped:]
-		b.Text, b.Position = text, s.position+uint64(block.Offset)+uint64(skipped)
-		b.Reset(len(text), len(s.columns))
-		deliver := func() error {
-			s.records.Add(int64(len(b.Records)))
-			defer b.Reset(len(text), len(s.columns))
-			if len(b.Records) == 0 {
-				return nil
-			}
-			return use(b)
+		r.batch.Position = s.position + uint64(block.Offset) + uint64(skipped)
+		err := r.read(block.Text[skipped:])
+		if skipped == 0 {
+			block.Text = r.batch.Text // which may have grown
 		}
-		err := rows.split(text, func(r *row) error {
-			if err := s.add(b, r); err != nil || len(b.Records) < batchSize {
-				return err
-			}
-			return deliver()
-		})
 		if damaged, ok := errors.AsType[damage](err); ok {
 			return s.text.Explain(ctx, block, skipped+damaged.at, damaged.error)
 		}
-		if err != nil {
-			return err
-		}
-		return deliver()
+		return err
 	})
 }
 
-// add adds a row to the batch, if it is a record.
-func (s *source) add(b *record.Batch, r *row) error {
+func (r *reader) read(text []byte) (err error) {
+	r.batch.Text, r.size = text, len(text)
+	r.batch.Reset(r.size, len(r.columns))
+	if r.grid.lay(text) {
+		err = r.addRegular(text)
+	} else {
+		err = r.rows.split(text, 0, r.add)
+	}
+	if err != nil {
+		return err
+	}
+	return r.deliver()
+}
+
+func (r *reader) deliver() error {
+	defer r.batch.Reset(r.size, len(r.columns))
+	if len(r.batch.Records) == 0 {
+		return nil
+	}
+	r.records.Add(int64(len(r.batch.Records)))
+	return r.use(&r.batch)
+}
+
+func (r *reader) add(one *row) error {
+	if err := r.addRow(&r.batch, one); err != nil || len(r.batch.Records) < batchSize {
+		return err
+	}
+	return r.deliver()
+}
+
+// addRow adds a row to the batch, if it is a record.
+func (s *source) addRow(b *record.Batch, r *row) error {
 	if first := b.Text[r.start]; first == byteOrderMark[0] && bytes.HasPrefix(b.Text[r.start:r.end], []byte(byteOrderMark)) {
 		r.start += len(byteOrderMark)
 		r.cells[0].start = r.start

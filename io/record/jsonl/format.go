@@ -10,6 +10,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"io"
+	"slices"
 	"sync/atomic"
 
 	"github.com/beamtally/beamtally/fault"
@@ -36,7 +37,7 @@ func (f Format) Splittable(file record.File) bool { return f.Text.Splittable(fil
 func (f Format) Open(config storage.Config, r record.Range, request record.Request) (record.Source, error) {
 	text := blocks.NewReader(config, r, f.Text, blocks.LineEnds)
 	return blocks.AfterHead(text, func(head []byte, isAll bool) (record.Source, error) {
-		return Continue(text, r.File, request, head, isAll), nil
+		return Continue(text, r.File, request, head, isAll)
 	}), nil
 }
 
@@ -51,8 +52,8 @@ func StartsLikeJSON(head []byte) bool {
 }
 
 // Continue is Open for a file whose head has been read.
-func Continue(text *blocks.Reader, file record.File, request record.Request, head []byte, isAll bool) record.Source {
-	s := &source{text: text, request: request, position: file.Position, found: make([]atomic.Bool, len(request.Fields))}
+func Continue(text *blocks.Reader, file record.File, request record.Request, head []byte, isAll bool) (_ record.Source, err error) {
+	s := &source{text: text, request: request, position: file.Position, fields: request.Fields}
 	first := skipSpace(head, 0)
 	end := skipValue(head, first)
 	// Arrays that each have a line are the records themselves.
@@ -61,31 +62,68 @@ func Continue(text *blocks.Reader, file record.File, request record.Request, hea
 	if s.inArray {
 		head = head[first+1:]
 	}
-	spansLines := s.survey(head) || firstIsLong
-	s.oneLine = !s.inArray && !spansLines && file.Suffix() != ".json"
+	objects, spansLines := firstValues(head, s.inArray)
+	s.oneLine = !s.inArray && !spansLines && !firstIsLong && file.Suffix() != ".json"
 	if !s.oneLine {
 		text.CutBy(blocks.Sequential((&cutter{inArray: s.inArray}).cut))
 	}
-	return s
+	sample := sampleOf(objects, request.Pick != nil)
+	if s.picked, err = pick(sample, request); s.picked != "" {
+		s.fields = append(slices.Clip(s.fields), s.picked)
+	}
+	s.columns, s.found = sample.Columns, make([]atomic.Bool, len(s.fields))
+	return s, err
 }
 
-// survey notes the names in the first records, and reports whether any of those spans lines.
-func (s *source) survey(head []byte) (spansLines bool) {
-	const enough = 200
-	seen := 0
-	_ = (&walker{commas: s.inArray}).walk(head, func(start, end int) error { // damage is told when it is read
-		spansLines = spansLines || bytes.IndexByte(head[start:end], '\n') >= 0
-		EachMember(head[start:end], func(name, _ []byte) bool {
-			s.columns = record.Union(s.columns, []string{string(AppendDecoded(nil, name))})
-			return true
-		})
-		seen++
-		if seen == enough {
+// sampleSize is how many records show what the others are like.
+const sampleSize = 200
+
+// firstValues returns the first records, and reports whether any of those spans lines.
+func firstValues(head []byte, inArray bool) (values [][]byte, spansLines bool) {
+	w := walkers.Get().(*walker)
+	defer walkers.Put(w)
+	w.oneLine, w.commas = false, inArray
+	w.lookFor(nil, nil)
+	_ = w.walk(head, func(start, end int) error { // damage is told when it is read
+		values, spansLines = append(values, head[start:end]), spansLines || bytes.IndexByte(head[start:end], '\n') >= 0
+		if len(values) == sampleSize {
 			return io.EOF
 		}
 		return nil
 	})
-	return spansLines
+	return values, spansLines
+}
+
+// sampleOf returns the top-level names of some objects, and if asked their values.
+func sampleOf(objects [][]byte, withRows bool) record.Sample {
+	const longest = 100
+	sample := record.Sample{Open: true}
+	for _, object := range objects {
+		var row []string
+		EachMember(object, func(name, value []byte) bool {
+			column := string(AppendDecoded(nil, name))
+			sample.Columns = record.Union(sample.Columns, []string{column})
+			if at := slices.Index(sample.Columns, column); withRows && at >= 0 {
+				row = append(row, make([]string, len(sample.Columns)-len(row))...)
+				row[at] = string(AppendDecoded(nil, bytes.Trim(value[:min(len(value), longest)], `"`)))
+			}
+			return true
+		})
+		sample.Rows = append(sample.Rows, row)
+	}
+	return sample
+}
+
+// pick returns the name that a request picks, or "".
+func pick(sample record.Sample, request record.Request) (string, error) {
+	if request.Pick == nil {
+		return "", nil
+	}
+	at, err := request.Pick(sample)
+	if err != nil || at < 0 {
+		return "", err
+	}
+	return sample.Columns[at], nil
 }
 
 // A cutter finds where whole values end. It blanks out the brackets of a top-level array, and of

@@ -171,7 +171,8 @@ func TestValuesAreNoKeysOrSyntax(t *testing.T) {
 // valuesOf cuts text as it would be if it came so many bytes at a time.
 func valuesOf(text []byte, inArray bool, step int) (values []string, err error) {
 	text = slices.Clone(text)
-	c, w := &cutter{inArray: inArray}, &walker{fields: paths, allValues: true, commas: inArray}
+	c, w := &cutter{inArray: inArray}, &walker{commas: inArray}
+	w.lookFor(paths, &record.Batch{})
 	for start, end := 0, 0; end < len(text) && err == nil; {
 		end = min(end+step, len(text))
 		var size int
@@ -185,6 +186,7 @@ func valuesOf(text []byte, inArray bool, step int) (values []string, err error) 
 		w.batch.Text, start = block, start+size
 		err = w.walk(block, func(from, to int) error {
 			values = append(values, string(block[from:to]))
+			w.addValues(from, to)
 			return nil
 		})
 	}

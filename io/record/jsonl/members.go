@@ -105,20 +105,25 @@ func skipValue(text []byte, i int) int {
 func AppendDecoded(dst, inside []byte) []byte {
 	for {
 		at := bytes.IndexByte(inside, '\\')
-		if at < 0 || at+1 == len(inside) {
+		if at < 0 {
 			return append(dst, inside...)
 		}
-		dst, inside = append(dst, inside[:at]...), inside[at:]
-		size := 2
-		if r := escapedRune(inside); r >= 0 {
-			dst, size = appendRune(dst, r, inside)
-		} else if c := unescaped[inside[1]]; c != 0 {
-			dst = append(dst, c)
-		} else {
-			dst = append(dst, inside[:2]...)
-		}
-		inside = inside[size:]
+		var size int
+		dst, size = appendEscape(append(dst, inside[:at]...), inside[at:])
+		inside = inside[at+size:]
 	}
+}
+
+// appendEscape appends what the escape at the start of text stands for, and returns its size. One that
+// JSON does not know stays as it is.
+func appendEscape(dst, text []byte) (_ []byte, size int) {
+	if r := escapedRune(text); r >= 0 {
+		return appendRune(dst, r, text)
+	}
+	if c := unescaped[byteAt(text, 1)]; c != 0 {
+		return append(dst, c), 2
+	}
+	return append(dst, text[0]), 1
 }
 
 var unescaped = [256]byte{'n': '\n', 't': '\t', 'r': '\r', 'b': '\b', 'f': '\f', '"': '"', '\\': '\\', '/': '/'}

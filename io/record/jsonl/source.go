@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 	"sync/atomic"
 
 	"github.com/beamtally/beamtally/fault"
@@ -21,6 +22,9 @@ type source struct {
 	position         uint64
 	oneLine, inArray bool
 	columns          []string
+	// fields holds those of the request, and then any that it has picked.
+	fields []string
+	picked string
 
 	found   []atomic.Bool
 	records atomic.Int64
@@ -29,16 +33,21 @@ type source struct {
 // A batch stays in the cache between its parsing and its use.
 const batchSize, batchBytes = 256, 128 << 10
 
+// walkers are large, and a job may read a great many files.
+var walkers = sync.Pool{New: func() any { return &walker{} }}
+
 func (s *source) Each(ctx context.Context, use func(*record.Batch) error) error {
-	w := &walker{fields: s.request.Fields, allValues: s.request.Values, oneLine: s.oneLine, commas: s.inArray}
-	b := &w.batch
+	w, b := walkers.Get().(*walker), &record.Batch{Member: s.picked}
+	defer walkers.Put(w)
+	w.oneLine, w.commas = s.oneLine, s.inArray
+	w.lookFor(s.fields, b)
 	return s.text.Each(ctx, func(block *blocks.Block) error {
 		text := block.Text
 		b.Text, b.Position = text, s.position+uint64(block.Offset)
-		b.Reset(len(text), len(w.fields))
+		b.Reset(len(text), len(s.fields))
 		deliver := func() error {
 			s.records.Add(int64(len(b.Records)))
-			defer b.Reset(len(text), len(w.fields))
+			defer b.Reset(len(text), len(s.fields))
 			if len(b.Records) == 0 {
 				return nil
 			}
@@ -63,7 +72,7 @@ func (s *source) Each(ctx context.Context, use func(*record.Batch) error) error 
 }
 
 func (s *source) add(w *walker, start, end int) {
-	b := &w.batch
+	b := w.batch
 	b.Records = append(b.Records, scan.Span{Start: uint32(start), End: uint32(end)})
 	for i, value := range w.found {
 		if value != record.Missing && !s.found[i].Load() {
@@ -74,8 +83,8 @@ func (s *source) add(w *walker, start, end int) {
 		}
 		b.Fields[i] = append(b.Fields[i], value)
 	}
-	if w.allValues {
-		b.ValueEnds = append(b.ValueEnds, len(b.Values))
+	if s.request.Values {
+		w.addValues(start, end)
 	}
 }
 

@@ -2,17 +2,16 @@ package jsonl
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
-	"errors"
-	"fmt"
+	"slices"
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/io/record"
 	"github.com/beamtally/beamtally/io/record/scan"
 )
 
-// structure is all that a walk looks at. It finds the rest from there.
-var structure = scan.NewSet("\"\\{}[]\n")
+const readAsLines = "\nTo read the file as plain text, add textfile.Params.Format=lines"
 
 // A damage is what is wrong at a position of a text.
 type damage struct {
@@ -20,75 +19,66 @@ type damage struct {
 	error
 }
 
-func damaged(at int, what string) error {
-	return damage{at, fault.Input("%s\nTo read the file as plain text, add textfile.Params.Format=lines", what)}
-}
-
-// A wanted field is looked for in an object: rest is its path from there.
-type wanted struct {
-	field int
-	rest  string
-}
+var (
+	// errCut is for a value that the text, or its line, ends in.
+	errCut       = fault.Input("the record is cut short, or a bracket or quote in it is not closed" + readAsLines)
+	errBracket   = fault.Input("a bracket closes what it did not open" + readAsLines)
+	errBackslash = fault.Input("a backslash stands outside a string" + readAsLines)
+	errDeep      = fault.Limit("values are nested deeper than the limit of %d", record.MaxDepth)
+)
 
 // A level is an object or an array that is open.
 type level struct {
-	start int
-	// The walker's wanted fields from this index on are looked for here.
-	wantedFrom int
+	bracket byte
+	// outer is what is looked for in the level around it.
+	outer *name
 }
 
 // A walker goes through the values of a text, for one goroutine. It checks that strings end and
 // brackets match, and looks at a member only where a field may be.
 type walker struct {
-	fields []string
-	// allValues has it fill in the batch's Values.
-	allValues bool
 	// oneLine is set if a value must end with its line, and commas if those part the values.
 	oneLine, commas bool
 	// skips, if set, reports whether the byte at which a value would start is none.
 	skips func(text []byte, at int) bool
 
-	batch  record.Batch
-	text   []byte
-	marks  []uint32
-	levels []level
-	wanted []wanted
-	// found holds the fields of the value that is being walked.
+	index
+	text []byte
+	// batch takes the values that have escapes, after its text.
+	batch *record.Batch
+	// root stands for a record, as if that were the value of a member.
+	root   name
+	levels [record.MaxDepth]level
+	// found holds the fields of the value that has been walked.
 	found []scan.Span
 }
 
-// walk calls end with each top-level value. Its fields and values are then in the walker.
+// lookFor sets the fields, and the batch for their values.
+func (w *walker) lookFor(fields []string, batch *record.Batch) {
+	w.root, w.found, w.batch = name{within: namesOf(fields)}, make([]scan.Span, len(fields)), batch
+}
+
+const byteOrderMark = "\ufeff"
+
+// walk calls end with each top-level value. Its fields are then in the walker.
 func (w *walker) walk(text []byte, end func(start, end int) error) error {
-	w.text, w.marks = text, structure.AppendMarks(w.marks[:0], text)
-	for at, next := 0, 0; ; {
-		for isSpace(byteAt(text, at)) || w.commas && byteAt(text, at) == ',' {
-			at++
-		}
-		if at >= len(text) {
-			return nil
-		}
-		if bytes.HasPrefix(text[at:], []byte("\ufeff")) { // as files that are joined have it
-			at += len("\ufeff")
-			continue
-		}
-		if w.skips != nil && w.skips(text, at) {
-			at++
-			continue
-		}
-		for next < len(w.marks) && int(w.marks[next]) < at {
-			next++
-		}
-		w.found = append(w.found[:0], make([]scan.Span, len(w.fields))...)
-		start := at
+	w.text = text
+	w.build(text, 0)
+	for at, next := 0, 0; at < len(text); {
+		start, c := at, text[at]
 		var err error
-		if c := text[at]; c == '"' || c|0x20 == '{' {
-			at, next, err = w.walkValue(next)
-		} else {
-			at = skipScalar(text, at)
-			if !json.Valid(text[start:at]) {
-				return damaged(start, fmt.Sprintf("%.40q is not JSON", text[start:max(at, start+1)]))
-			}
-			w.addScalars(start, at)
+		switch {
+		case isSpace(c), c == ',' && w.commas, w.skips != nil && w.skips(text, at):
+			at++
+			continue
+		case c|0x20 == '{': // which [ is too, with that bit
+			at, next, err = w.walkValue(at, next)
+		case bytes.HasPrefix(text[at:], []byte(byteOrderMark)): // as files that are joined have it
+			at += len(byteOrderMark)
+			continue
+		default:
+			clear(w.found)
+			at, err = endOfScalar(text, at)
 		}
 		if err == nil {
 			err = end(start, at)
@@ -97,180 +87,170 @@ func (w *walker) walk(text []byte, end func(start, end int) error) error {
 			return err
 		}
 	}
+	return nil
 }
 
-// errCut is within the damage of a value that the text ends in.
-var errCut = errors.New("the record is cut short, or a bracket or quote in it is not closed")
-
-func cutAt(start int) error {
-	return damage{start, fault.Input("%w\nTo read the file as plain text, add textfile.Params.Format=lines", errCut)}
-}
-
-// walkValue goes through the string, object or array at a mark. It returns its end, and the mark after it.
-func (w *walker) walkValue(i int) (end, next int, err error) {
-	text, marks := w.text, w.marks
-	start, levels := int(marks[i]), w.levels[:0]
-	w.wanted = w.wanted[:0]
-	for field, path := range w.fields {
-		w.wanted = append(w.wanted, wanted{field, path})
+func endOfScalar(text []byte, start int) (int, error) {
+	end := skipValue(text, start)
+	switch {
+	case end > len(text), bytes.IndexByte(text[start:end], '\n') >= 0:
+		return 0, damage{start, errCut}
+	case text[start] != '"' && !json.Valid(text[start:end]):
+		return 0, damage{start, fault.Input("%.40q is not JSON"+readAsLines, text[start:max(end, start+1)])}
 	}
-	// The wanted fields from looking on are for the current level, and those from inner on for the
-	// object that is about to open.
-	looking, inner := len(w.wanted), 0
-	for gap := start; i < len(marks); i++ {
+	return end, nil
+}
+
+// walkValue goes through the object or array that starts at a mark from i on. It returns its end, and
+// the mark after it.
+func (w *walker) walkValue(start, i int) (end, next int, err error) {
+	text, marks := w.text, w.marks
+	for i < len(marks) && int(marks[i]) < start {
+		i++
+	}
+	for field := range w.found {
+		w.found[field] = record.Missing
+	}
+	// here is the member whose value is open, and last the one whose name came last, if those are wanted.
+	var here, last *name = nil, &w.root
+	for depth := 0; i < len(marks); i++ {
 		at := int(marks[i])
-		if w.allValues {
-			w.addScalars(gap, at)
+		switch c := text[at]; {
+		case c == ':':
+			last = nil
+			if here != nil {
+				last = w.seeMember(here.within, i)
+			}
+		case c|0x20 == '{':
+			if depth == len(w.levels) {
+				return 0, i, damage{at, errDeep}
+			}
+			w.levels[depth], depth = level{c, here}, depth+1
+			here, last = last, nil
+			if c == '[' || here != nil && here.within == nil {
+				here = nil
+			}
+		case c|0x20 == '}':
+			depth--
+			if depth < 0 || w.levels[depth].bracket+2 != c { // as is so for both kinds of bracket
+				return 0, i, damage{at, errBracket}
+			}
+			if depth == 0 {
+				return at + 1, i + 1, nil
+			}
+			here, last = w.levels[depth].outer, nil
+		case c == '\\':
+			return 0, i, damage{at, errBackslash}
+		case c == '\n' && (w.oneLine || at >= w.broken):
+			return 0, i, damage{start, errCut}
 		}
-		switch c := text[at]; c {
-		case '"':
-			var escaped bool
-			i++
-			if i >= len(marks) || text[marks[i]] != '"' {
-				i, escaped = w.closeString(i)
-				if i < 0 {
-					return 0, 0, cutAt(start)
-				}
-			}
-			closing := int(marks[i])
-			if looking < inner || w.allValues {
-				w.seeString(at, closing, escaped, w.wanted[min(looking, inner):inner])
-			}
-			at = closing
-		case '{', '[':
-			if len(levels) == record.MaxDepth {
-				return 0, 0, damage{at, fault.Limit("values are nested deeper than the limit of %d", record.MaxDepth)}
-			}
-			if c == '[' {
-				w.wanted = w.wanted[:inner]
-			}
-			levels = append(levels, level{at, looking})
-			looking, inner = inner, len(w.wanted)
-		case '}', ']':
-			last := levels[len(levels)-1]
-			if text[last.start]+2 != c { // as is so for both kinds of bracket
-				return 0, 0, damaged(at, "a bracket closes what it did not open")
-			}
-			levels, w.wanted = levels[:len(levels)-1], w.wanted[:looking]
-			looking, inner = last.wantedFrom, looking
-		case '\n':
-			if w.oneLine {
-				return 0, 0, cutAt(start)
-			}
-		default:
-			return 0, 0, damaged(at, "a backslash stands outside a string")
-		}
-		if len(levels) == 0 {
-			w.levels = levels
-			return at + 1, i + 1, nil
-		}
-		gap = at + 1
 	}
-	return 0, 0, cutAt(start)
+	return 0, i, damage{start, errCut}
 }
 
-// closeString returns the mark of the closing quote, from the first mark within a string, or -1.
-func (w *walker) closeString(i int) (closing int, escaped bool) {
-	text, marks := w.text, w.marks
-	for ; i < len(marks); i++ {
-		switch text[marks[i]] {
-		case '"':
-			return i, escaped
-		case '\n':
-			return -1, false
-		case '\\':
-			escaped = true
-			if i+1 < len(marks) && marks[i+1] == marks[i]+1 && text[marks[i+1]] != '\n' {
-				i++
-			}
+// seeMember returns the name before the colon at a mark, if that is wanted, and takes its value.
+func (w *walker) seeMember(wanted names, colon int) *name {
+	text, at := w.text, int(w.marks[colon])
+	var n *name
+	if at >= 8 && text[at-1] == '"' && int(w.marks[colon-1]) != at-1 {
+		n = wanted.endingAt(text[:at], binary.LittleEndian.Uint64(text[at-8:]))
+	} else {
+		n = wanted.decoded(nameBefore(text[:at]))
+	}
+	if n != nil && len(n.fields) > 0 {
+		value := w.valueAt(skipSpace(text, at+1))
+		for _, field := range n.fields {
+			w.found[field] = value
 		}
 	}
-	return -1, false
+	return n
 }
 
-// seeString takes the string between two quotes, which may be a name that is looked for.
-func (w *walker) seeString(open, closing int, escaped bool, here []wanted) {
-	text := w.text
-	colon := skipSpace(text, closing+1)
-	if byteAt(text, colon) != ':' {
-		if w.allValues {
-			w.batch.Values = append(w.batch.Values, w.decoded(open, closing+1))
-		}
-		return
+// nameBefore returns the string that text ends with.
+func nameBefore(text []byte) []byte {
+	text = bytes.TrimSuffix(bytes.TrimRight(text, " \t\r\n"), []byte{'"'})
+	open := bytes.LastIndexByte(text, '"')
+	for open > 0 && text[open-1] == '\\' {
+		open = bytes.LastIndexByte(text[:open], '"')
 	}
-	name := text[open+1 : closing]
-	if escaped {
-		name = AppendDecoded(nil, name)
+	if bytes.IndexByte(text[open+1:], '\\') < 0 {
+		return text[open+1:]
 	}
-	for _, want := range here {
-		if len(want.rest) < len(name) || len(want.rest) > len(name) && want.rest[len(name)] != '.' || want.rest[:len(name)] != string(name) {
-			continue
-		}
-		value := skipSpace(text, colon+1)
-		if len(want.rest) == len(name) {
-			w.found[want.field] = w.valueAt(value)
-		} else if byteAt(text, value) == '{' {
-			w.wanted = append(w.wanted, wanted{want.field, want.rest[len(name)+1:]})
-		}
-	}
+	return AppendDecoded(nil, text[open+1:])
 }
 
 // null stands in found for a field that is there, but has no value.
 var null = scan.Span{Start: 2, End: 1}
 
+// valueAt returns the span of a value. One that is damaged is missing, and the walk fails there.
 func (w *walker) valueAt(start int) scan.Span {
-	var end int
 	if byteAt(w.text, start) == '"' {
-		// Nearly always the next quote ends it, and a vector search finds that.
-		end = start + 2 + bytes.IndexByte(w.text[start+1:], '"')
-		for end > start+1 && isEscaped(w.text, end-1) {
-			next := bytes.IndexByte(w.text[end:], '"')
-			if next < 0 {
-				return record.Missing
-			}
-			end += next + 1
-		}
-	} else {
-		end = skipValue(w.text, start)
+		value, _ := w.stringAt(start)
+		return value
 	}
-	switch {
-	case end > len(w.text) || end <= start+1 && byteAt(w.text, start) == '"' || end == start:
-		return record.Missing // the walk fails there
-	case w.text[start] == '"':
-		return w.decoded(start, end)
+	switch end := skipValue(w.text, start); {
+	case end > len(w.text) || end == start:
+		return record.Missing
 	case string(w.text[start:end]) == "null":
 		return null
+	default:
+		return record.SpanOf(start, end)
 	}
-	return record.SpanOf(start, end)
 }
 
-func isEscaped(text []byte, at int) bool {
-	return text[at-1] == '\\' && (at-len(bytes.TrimRight(text[:at], `\`)))%2 == 1
-}
-
-// decoded returns the span of a string's value. One that has escapes is put after the batch's text.
-func (w *walker) decoded(start, end int) scan.Span {
-	inside := w.text[start+1 : end-1]
-	if bytes.IndexByte(inside, '\\') < 0 {
-		return record.SpanOf(start+1, end-1)
+// stringAt returns the value of a string, and its end. One that has escapes is put after the batch's text.
+func (w *walker) stringAt(open int) (value scan.Span, end int) {
+	const piece = 32
+	text, from := w.text, open+1
+	stop := w.nextStop(from)
+	if stop < len(text) && text[stop] == '"' {
+		return record.SpanOf(from, stop), stop + 1
 	}
-	size := len(w.batch.Text)
-	w.batch.Text = AppendDecoded(w.batch.Text, inside)
-	return w.batch.Since(size)
-}
-
-// addScalars adds the numbers and truth values between two marks to the batch's Values.
-func (w *walker) addScalars(at, end int) {
-	for w.allValues && at < end {
-		if c := w.text[at]; c == ',' || c == ':' || isSpace(c) {
-			at++
+	out := w.batch.Text
+	size := len(out)
+	for ; stop < len(text); stop = w.nextStop(from) {
+		// Escapes are close together in most text, and a copy of a fixed size has no branches.
+		if n := len(out); stop-from <= piece && from+piece <= len(text) && n+piece <= cap(out) {
+			*(*[piece]byte)(out[n : n+piece]) = [piece]byte(text[from:])
+			out = out[:n+stop-from]
+		} else {
+			out = append(out, text[from:stop]...)
+		}
+		if text[stop] == '"' {
+			w.batch.Text = slices.Grow(out, 2*piece)
+			return w.batch.Since(size), stop + 1
+		}
+		if c := unescaped[byteAt(text, stop+1)]; c != 0 {
+			out, from = append(out, c), stop+2
 			continue
 		}
-		start := at
-		at = skipScalar(w.text[:end], at)
-		if string(w.text[start:at]) != "null" {
-			w.batch.Values = append(w.batch.Values, record.SpanOf(start, at))
-		}
-		at = max(at, start+1)
+		var width int
+		out, width = appendEscape(out, text[stop:])
+		from = stop + width
 	}
+	return record.Missing, len(text)
+}
+
+// addValues adds those of a record that has been walked to the batch.
+func (w *walker) addValues(at, end int) {
+	b := w.batch
+	for text := w.text[:end]; at < end; {
+		start := at
+		switch c := text[at]; {
+		case c == '"':
+			var value scan.Span
+			value, at = w.stringAt(start)
+			if byteAt(text, skipSpace(text, at)) != ':' {
+				b.Values = append(b.Values, value)
+			}
+		case c == ',' || c == ':' || c|0x20 == '{' || c|0x20 == '}' || isSpace(c):
+			at++
+		default:
+			at = skipScalar(text, at)
+			if string(text[start:at]) != "null" {
+				b.Values = append(b.Values, record.SpanOf(start, at))
+			}
+		}
+	}
+	b.ValueEnds = append(b.ValueEnds, len(b.Values))
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/beamtally/beamtally/internal/text/blocks"
 	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/io/record/jsonl"
 	"github.com/beamtally/beamtally/io/storage"
 )
 
@@ -51,12 +52,15 @@ func (f Format) Open(config storage.Config, r record.Range, request record.Reque
 	rules.dropsMarks = !f.Text.Raw && f.Terminator == ""
 	text := blocks.NewReader(config, r, f.Text, f.boundary(request.WordsWillDo))
 	s := &source{text: text, rules: rules, terminator: []byte(f.Terminator), position: r.File.Position}
-	if !request.WantsHead {
+	if !request.WantsHead && request.Pick == nil {
 		return s, err
 	}
-	return blocks.AfterHead(text, func(head []byte, _ bool) (record.Source, error) {
+	return blocks.AfterHead(text, func(head []byte, _ bool) (_ record.Source, err error) {
 		s.head = head
-		return s, nil
+		if f.Terminator == "" {
+			s.member, err = jsonl.PickInLines(head, request)
+		}
+		return s, err
 	}), err
 }
 
@@ -66,6 +70,7 @@ type source struct {
 	terminator []byte
 	position   uint64
 	head       []byte
+	member     string
 	lines      atomic.Int64
 }
 
@@ -75,7 +80,10 @@ var parsers = sync.Pool{New: func() any { return &parser{} }}
 func (s *source) Each(ctx context.Context, use func(*record.Batch) error) error {
 	p := parsers.Get().(*parser)
 	defer parsers.Put(p)
-	p.rules, p.batch.Head = s.rules, s.head
+	p.rules, p.batch.Head, p.batch.Member, p.members = s.rules, s.head, s.member, nil
+	if s.member != "" {
+		p.members = jsonl.NewMemberFinder(s.member, &p.batch)
+	}
 	return s.text.Each(ctx, func(block *blocks.Block) error {
 		p.batch.Text, p.batch.Position = block.Text, s.position+uint64(block.Offset)
 		lines, err := p.parse(s.terminator, use)

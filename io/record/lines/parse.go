@@ -9,6 +9,7 @@ import (
 	"github.com/beamtally/beamtally/internal/text/blocks"
 	"github.com/beamtally/beamtally/internal/text/field"
 	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/io/record/jsonl"
 	"github.com/beamtally/beamtally/io/record/scan"
 )
 
@@ -43,6 +44,8 @@ type parser struct {
 	scanner  scan.Scanner
 	records  []scan.Span
 	unquoted []byte
+	// members, if set, finds one more field in the lines that are JSON objects.
+	members *jsonl.MemberFinder
 }
 
 // parse returns how many lines end in the text.
@@ -124,8 +127,11 @@ func (p *parser) deliverWords(use func(*record.Batch) error) error {
 func (p *parser) deliverLines(lines []scan.Span, use func(*record.Batch) error) error {
 	b := &p.batch
 	size := len(b.Text)
-	b.Reset(size, len(p.selectors))
+	b.Reset(size, len(p.selectors)+min(len(b.Member), 1))
 	b.Records = lines
+	if last := len(p.selectors); p.members != nil {
+		b.Fields[last] = p.members.AppendValues(b.Fields[last])
+	}
 	if p.values {
 		b.Values = append(b.Values, lines...)
 		for i := range lines {

@@ -162,7 +162,7 @@ func (s *source) resolve(all []group) error {
 	if len(rows) == 0 || err != nil {
 		return err
 	}
-	picked, err := s.request.Pick(s.table.Columns, rows)
+	picked, err := s.request.Pick(record.Sample{Columns: s.table.Columns, Rows: rows})
 	if err == nil && picked >= 0 {
 		s.asked, s.table.Picked = append(s.asked, picked), s.table.Columns[picked]
 	}

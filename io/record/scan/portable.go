@@ -29,18 +29,23 @@ func markPortable(text []byte, base uint32, what target, inWord bool, out []uint
 		} else {
 			mask = lineEndMask((*[stride]byte)(text))
 		}
-		// Four at a time, wanted or not, because a branch for each is mispredicted.
-		next := n + bits.OnesCount64(mask)
-		for ; n < next; n += 4 {
-			four := (*[4]uint32)(out[n:])
-			four[0], mask = base+uint32(bits.TrailingZeros64(mask)), mask&(mask-1)
-			four[1], mask = base+uint32(bits.TrailingZeros64(mask)), mask&(mask-1)
-			four[2], mask = base+uint32(bits.TrailingZeros64(mask)), mask&(mask-1)
-			four[3], mask = base+uint32(bits.TrailingZeros64(mask)), mask&(mask-1)
-		}
-		n = next
+		n = storePositions(out, n, mask, base)
 	}
 	return n
+}
+
+// storePositions stores base plus the number of each bit of mask from n on, and returns their end.
+func storePositions(out []uint32, n int, mask uint64, base uint32) int {
+	// Four at a time, wanted or not, because a branch for each is mispredicted.
+	end := n + bits.OnesCount64(mask)
+	for ; n < end; n += 4 {
+		four := (*[4]uint32)(out[n:])
+		four[0], mask = base+uint32(bits.TrailingZeros64(mask)), mask&(mask-1)
+		four[1], mask = base+uint32(bits.TrailingZeros64(mask)), mask&(mask-1)
+		four[2], mask = base+uint32(bits.TrailingZeros64(mask)), mask&(mask-1)
+		four[3], mask = base+uint32(bits.TrailingZeros64(mask)), mask&(mask-1)
+	}
+	return end
 }
 
 func wordEndMask(text *[stride]byte) (mask uint64) {

@@ -1,6 +1,6 @@
 // Package scan finds words, lines and numbers in text, 64 bytes at a time.
 //
-// It uses AVX2 where the processor has it and word-at-a-time arithmetic
+// It uses AVX-512 or AVX2 where the processor has those, and word-at-a-time arithmetic
 // elsewhere. The purego build tag, or GODEBUG=cpu.avx2=off, selects the latter.
 package scan
 
@@ -26,7 +26,7 @@ const (
 	// both are still in the first-level cache when they are used.
 	chunk = 4096
 	// overrun is how far mark may write beyond the positions that it reports.
-	overrun = 8
+	overrun = 32
 )
 
 // target selects what mark looks for.

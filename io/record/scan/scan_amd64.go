@@ -8,7 +8,10 @@ import (
 	"golang.org/x/sys/cpu"
 )
 
-var hasVector = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
+var (
+	hasVector     = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
+	hasWideVector = hasVector && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI2
+)
 
 // The sets hold each member at the index of its low four bits, so a byte is a
 // member when it equals its own entry.
@@ -38,16 +41,20 @@ var bitPositions = func() (table [256][8]byte) {
 }()
 
 func mark(text []byte, base uint32, what target, inWord bool, out []uint32) int {
-	switch {
-	case !hasVector:
-		return markPortable(text, base, what, inWord, out)
-	case what == lineEnds:
-		return markAVX2(text, base, &lineEndSet, 0, 0, &bitPositions, &out[0])
-	case inWord:
-		return markAVX2(text, base, &wordEndSet, ^uint64(0), 0, &bitPositions, &out[0])
-	default:
-		return markAVX2(text, base, &wordEndSet, ^uint64(0), 1, &bitPositions, &out[0])
+	set, edges, carry := &lineEndSet, uint64(0), uint64(0)
+	if what == wordEdges {
+		set, edges = &wordEndSet, ^uint64(0)
 	}
+	if what == wordEdges && !inWord {
+		carry = 1
+	}
+	switch {
+	case hasWideVector:
+		return markAVX512(text, base, set, edges, carry, &out[0])
+	case hasVector:
+		return markAVX2(text, base, set, edges, carry, &bitPositions, &out[0])
+	}
+	return markPortable(text, base, what, inWord, out)
 }
 
 func indexDateNumber(text []byte) int {
@@ -67,12 +74,38 @@ func markAVX2(text []byte, base uint32, set *[16]byte, edges, carry uint64, posi
 //go:noescape
 func indexDateNumberAVX2(text []byte) int
 
-func (s *Set) mark(text []byte, base uint32, out []uint32) int {
-	if !hasVector {
-		return s.markPortable(text, base, out)
+func (c *Classes) classify(text []byte, dst []Masks) {
+	switch {
+	case hasWideVector:
+		classifyAVX512(text, c, &dst[0])
+	case hasVector:
+		classifyAVX2(text, c, &dst[0])
+	default:
+		c.classifyPortable(text, dst)
 	}
-	return markSetAVX2(text, base, &s.nibbles, &bitPositions, &out[0])
+}
+
+func positions(masks []uint64, base uint32, out []uint32) int {
+	switch {
+	case hasWideVector:
+		return positionsAVX512(masks, base, &out[0])
+	case hasVector:
+		return positionsAVX2(masks, base, &bitPositions, &out[0])
+	}
+	return positionsPortable(masks, base, out)
 }
 
 //go:noescape
-func markSetAVX2(text []byte, base uint32, nibbles *[2][16]byte, positions *[256][8]byte, out *uint32) int
+func classifyAVX2(text []byte, classes *Classes, dst *Masks)
+
+//go:noescape
+func positionsAVX2(masks []uint64, base uint32, positions *[256][8]byte, out *uint32) int
+
+//go:noescape
+func markAVX512(text []byte, base uint32, set *[16]byte, edges, carry uint64, out *uint32) int
+
+//go:noescape
+func classifyAVX512(text []byte, classes *Classes, dst *Masks)
+
+//go:noescape
+func positionsAVX512(masks []uint64, base uint32, out *uint32) int

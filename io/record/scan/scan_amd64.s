@@ -1,5 +1,6 @@
 //go:build !purego
 
+#include "go_asm.h"
 #include "textflag.h"
 
 // ONE stores the position of the lowest bit of AX, and clears that bit.
@@ -20,6 +21,24 @@
 	VPADDD    Y4, Y3, Y3;      \
 	VMOVDQU   Y5, (DI);        \
 	LEAQ      (DI)(BX*4), DI
+
+// POSITIONS stores R8 plus the number of each bit of AX at DI, moves that on, and goes to next.
+// Lines have few marks and words have many. Neither way branches on a mark.
+#define POSITIONS \
+	POPCNTQ      AX, DX;         \
+	CMPQ         DX, $4;         \
+	JA           dense;          \
+	ONE(0);                      \
+	ONE(4);                      \
+	ONE(8);                      \
+	ONE(12);                     \
+	LEAQ         (DI)(DX*4), DI; \
+	JMP          next;           \
+dense:                           \
+	VMOVD        R8, X3;         \
+	VPBROADCASTD X3, Y3;         \
+	EIGHT; EIGHT; EIGHT; EIGHT;  \
+	EIGHT; EIGHT; EIGHT; EIGHT
 
 // func markAVX2(text []byte, base uint32, set *[16]byte, edges, carry uint64, positions *[256][8]byte, out *uint32) int
 TEXT ·markAVX2(SB), NOSPLIT, $0-80
@@ -56,28 +75,7 @@ stride:
 	ANDQ R9, BX
 	XORQ BX, AX
 
-	// Lines have few marks and words have many. Neither way branches on a mark.
-	POPCNTQ AX, DX
-	CMPQ    DX, $4
-	JA      dense
-	ONE(0)
-	ONE(4)
-	ONE(8)
-	ONE(12)
-	LEAQ    (DI)(DX*4), DI
-	JMP     next
-
-dense:
-	VMOVD        R8, X3
-	VPBROADCASTD X3, Y3
-	EIGHT
-	EIGHT
-	EIGHT
-	EIGHT
-	EIGHT
-	EIGHT
-	EIGHT
-	EIGHT
+	POSITIONS
 
 next:
 	ADDQ $64, SI
@@ -92,64 +90,87 @@ more:
 	VZEROUPPER
 	RET
 
-// OUTSIDE gives out a bit for each of 32 bytes that is not in the set. Y0 and Y6 hold the
-// tables of the low and the high nibbles, Y7 holds 0x0f in each byte, and Y8 is zero.
-#define OUTSIDE(offset, out) \
-	VMOVDQU   offset(SI), Y1; \
-	VPSRLW    $4, Y1, Y2;     \
-	VPAND     Y7, Y1, Y1;     \
-	VPAND     Y7, Y2, Y2;     \
-	VPSHUFB   Y1, Y0, Y1;     \
-	VPSHUFB   Y2, Y6, Y2;     \
-	VPAND     Y1, Y2, Y1;     \
-	VPCMPEQB  Y8, Y1, Y1;     \
-	VPMOVMSKB Y1, out
-
-// func markSetAVX2(text []byte, base uint32, nibbles *[2][16]byte, positions *[256][8]byte, out *uint32) int
-TEXT ·markSetAVX2(SB), NOSPLIT, $0-64
-	MOVQ           text_base+0(FP), SI
-	MOVQ           text_len+8(FP), CX
-	MOVL           base+24(FP), R8
-	MOVQ           nibbles+32(FP), AX
-	MOVQ           positions+40(FP), R11
-	MOVQ           out+48(FP), DI
-	VBROADCASTI128 (AX), Y0
-	VBROADCASTI128 16(AX), Y6
-	MOVL           $8, AX
-	VMOVD          AX, X4
-	VPBROADCASTD   X4, Y4
-	MOVL           $0x0f, AX
-	VMOVD          AX, X7
-	VPBROADCASTB   X7, Y7
-	VPXOR          Y8, Y8, Y8
-	ADDQ           SI, CX
-	JMP            more
+// func positionsAVX2(masks []uint64, base uint32, positions *[256][8]byte, out *uint32) int
+TEXT ·positionsAVX2(SB), NOSPLIT, $0-56
+	MOVQ         masks_base+0(FP), SI
+	MOVQ         masks_len+8(FP), CX
+	MOVL         base+24(FP), R8
+	MOVQ         positions+32(FP), R11
+	MOVQ         out+40(FP), DI
+	MOVL         $8, AX
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Y4
+	LEAQ         (SI)(CX*8), CX
+	JMP          more
 
 stride:
-	OUTSIDE(0, AX)
-	OUTSIDE(32, BX)
-	SHLQ         $32, BX
-	ORQ          BX, AX
-	NOTQ         AX
-	VMOVD        R8, X3
-	VPBROADCASTD X3, Y3
-	EIGHT
-	EIGHT
-	EIGHT
-	EIGHT
-	EIGHT
-	EIGHT
-	EIGHT
-	EIGHT
-	ADDQ         $64, SI
-	ADDL         $64, R8
+	MOVQ (SI), AX
+	POSITIONS
+
+next:
+	ADDQ $8, SI
+	ADDL $64, R8
 
 more:
 	CMPQ SI, CX
 	JB   stride
-	SUBQ out+48(FP), DI
+	SUBQ out+40(FP), DI
 	SHRQ $2, DI
-	MOVQ DI, ret+56(FP)
+	MOVQ DI, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// CLASS stores a bit for each byte of Y1 that has any of a class's bits. Y8 holds 0x7f in each byte.
+#define CLASS(bits, offset) \
+	VPAND     bits, Y1, Y2; \
+	VPADDUSB  Y8, Y2, Y2;   \
+	VPMOVMSKB Y2, AX;       \
+	MOVL      AX, (offset)(DI)
+
+// HALF classifies 32 bytes. Y0 and Y6 hold the tables of the low and the high nibbles, and Y7 holds
+// 0x0f in each byte.
+#define HALF(half) \
+	VMOVDQU (half*32)(SI), Y1; \
+	VPSRLW  $4, Y1, Y2;        \
+	VPAND   Y7, Y1, Y1;        \
+	VPAND   Y7, Y2, Y2;        \
+	VPSHUFB Y1, Y0, Y1;        \
+	VPSHUFB Y2, Y6, Y2;        \
+	VPAND   Y1, Y2, Y1;        \
+	CLASS(Y9, half*4);         \
+	CLASS(Y10, half*4+8);      \
+	CLASS(Y11, half*4+16);     \
+	CLASS(Y12, half*4+24)
+
+// func classifyAVX2(text []byte, classes *Classes, dst *Masks)
+TEXT ·classifyAVX2(SB), NOSPLIT, $0-40
+	MOVQ           text_base+0(FP), SI
+	MOVQ           text_len+8(FP), CX
+	MOVQ           classes+24(FP), AX
+	MOVQ           dst+32(FP), DI
+	VBROADCASTI128 Classes_low(AX), Y0
+	VBROADCASTI128 Classes_high(AX), Y6
+	VPBROADCASTD   Classes_bits(AX), Y9
+	VPBROADCASTD   (Classes_bits+4)(AX), Y10
+	VPBROADCASTD   (Classes_bits+8)(AX), Y11
+	VPBROADCASTD   (Classes_bits+12)(AX), Y12
+	MOVL           $0x7f0f, AX
+	VMOVD          AX, X7
+	VPSRLW         $8, X7, X8
+	VPBROADCASTB   X7, Y7
+	VPBROADCASTB   X8, Y8
+	ADDQ           SI, CX
+	JMP            more
+
+stride:
+	HALF(0)
+	HALF(1)
+	ADDQ $64, SI
+	ADDQ $32, DI
+
+more:
+	CMPQ SI, CX
+	JB   stride
 	VZEROUPPER
 	RET
 

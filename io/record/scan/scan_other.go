@@ -8,6 +8,8 @@ func mark(text []byte, base uint32, what target, inWord bool, out []uint32) int 
 
 func indexDateNumber(text []byte) int { return indexDateNumberPortable(text) }
 
-func (s *Set) mark(text []byte, base uint32, out []uint32) int {
-	return s.markPortable(text, base, out)
+func (c *Classes) classify(text []byte, dst []Masks) { c.classifyPortable(text, dst) }
+
+func positions(masks []uint64, base uint32, out []uint32) int {
+	return positionsPortable(masks, base, out)
 }
