@@ -69,7 +69,7 @@ linters:
             - {pkg: github.com/beamtally/beamtally/transforms/dedup, desc: it is in a higher layer}
             - {pkg: github.com/beamtally/beamtally/transforms/dates, desc: it is in a higher layer}
         jobs:
-          files: ["**/transforms/words/**", "**/transforms/dedup/**", "**/transforms/dates/**", "**/examples/**", "!$test"]
+          files: ["**/transforms/words/**", "**/transforms/dedup/**", "**/transforms/near/**", "**/transforms/internal/**", "**/transforms/dates/**", "**/examples/**", "!$test"]
           deny:
             - {pkg: github.com/beamtally/beamtally/internal/engine, desc: a job uses only tally's public interface}
             - {pkg: github.com/beamtally/beamtally/internal/commit, desc: a job uses only tally's public interface}

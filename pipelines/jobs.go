@@ -6,13 +6,14 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/engine"
 	"github.com/beamtally/beamtally/io/partfile"
 	"github.com/beamtally/beamtally/io/storage"
 	"github.com/beamtally/beamtally/io/textfile"
 	"github.com/beamtally/beamtally/transforms/dates"
-	"github.com/beamtally/beamtally/transforms/dedup"
 	"github.com/beamtally/beamtally/transforms/tally"
 	"github.com/beamtally/beamtally/transforms/words"
 )
@@ -26,10 +27,18 @@ type Files struct {
 	// Add names earlier results of a word or date count, whose counts are added to the new ones. One
 	// may be the output too.
 	Add []string
+	// Except names files whose records a deduplication leaves out. They are read as Input says, but
+	// without its Where, and may have another format.
+	Except []string
+	// Removed, if set, is a folder for one JSON line about each record that a deduplication removes.
+	Removed string
 }
 
-// ErrRejects marks an error that concerns the folder for lines without a date.
-var ErrRejects = errors.New("the folder for rejects")
+// These mark an error that concerns a job's second output.
+var (
+	ErrRejects = errors.New("the folder for rejects")
+	ErrRemoved = errors.New("the folder for removed records")
+)
 
 // Add adds a job of one's own, and writes its keys with their counts.
 func (p *Pipeline) Add(ctx context.Context, files Files, job tally.Job, means tally.Params) (*Job, error) {
@@ -59,21 +68,6 @@ func (p *Pipeline) WordCount(ctx context.Context, files Files, params words.Para
 	return job, nil
 }
 
-// Dedup adds a job that writes each distinct line, and its count if counts is set.
-func (p *Pipeline) Dedup(ctx context.Context, files Files, params dedup.Params, counts bool) (*Job, error) {
-	if err := params.Validate(); err != nil {
-		return nil, err
-	}
-	files.Output.KeyName, files.Output.KeysOnly = cmp.Or(files.Output.KeyName, "line"), !counts
-	input, job, err := p.open(ctx, files, params.Tally)
-	if err != nil {
-		return nil, err
-	}
-	params.Tally = job.Tally
-	job.Write(dedup.DistinctRuns(job.scope, input.Splits, params))
-	return job, nil
-}
-
 // DateCount adds a job that writes each date with its number of lines. If rejectsDir
 // is set, the lines without a date are written there.
 func (p *Pipeline) DateCount(ctx context.Context, files Files, params dates.Params, rejectsDir string) (*Job, error) {
@@ -91,35 +85,48 @@ func (p *Pipeline) DateCount(ctx context.Context, files Files, params dates.Para
 	if !params.KeepRejects {
 		return job, nil
 	}
-	rejected, err := p.Output(ctx, partfile.Params{
-		Dir: rejectsDir, KeysOnly: true, Overwrite: files.Output.Overwrite, Storage: files.Output.Storage,
-	}, tally.Params{})
-	if err != nil {
+	if err := p.writeBeside(ctx, files, rejectsDir, rejects); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrRejects, err)
 	}
-	rejected.Write(rejects)
 	return job, nil
+}
+
+// writeBeside writes a job's second output, which is plain lines in one part.
+func (p *Pipeline) writeBeside(ctx context.Context, files Files, dir string, runs beam.PCollection) error {
+	beside, err := p.Output(ctx, partfile.Params{Dir: dir, KeysOnly: true, Overwrite: files.Output.Overwrite, Storage: files.Output.Storage}, tally.Params{})
+	if err == nil {
+		beside.Write(runs)
+	}
+	return err
 }
 
 // open lists a job's input and claims its output.
 func (p *Pipeline) open(ctx context.Context, files Files, means tally.Params) (*Input, *Job, error) {
-	if len(files.Add) > 0 {
-		return nil, nil, fault.Params("pipelines.Files.Add is for counts of words and dates")
+	if len(files.Except) > 0 || files.Removed != "" {
+		return nil, nil, fault.Params("pipelines.Files.Except and pipelines.Files.Removed are for a deduplication")
 	}
-	memory := cmp.Or(means.Memory, engine.DefaultMemory())
-	files.Input.MaxFiles = cmp.Or(files.Input.MaxFiles, int(min(max(memory*3/4/fileMemory, 1000), 5_000_000)))
-	// Listing can take long, so what is plainly wrong with the output is told first.
-	if err := p.checkOutputReach(files.Output); err != nil {
-		return nil, nil, err
-	}
-	if err := p.checkInputs(ctx, func() []storage.Path { return files.AlsoRead }); err != nil {
-		return nil, nil, err
-	}
-	p.alsoRead = append(p.alsoRead, files.AlsoRead...)
-	input, err := p.Read(ctx, files.Input)
+	input, err := p.readFor(ctx, &files, means)
 	if err != nil {
 		return nil, nil, err
 	}
 	job, err := p.Output(ctx, files.Output, means)
 	return input, job, err
+}
+
+// readFor lists a job's input, and fills in how many files it may have.
+func (p *Pipeline) readFor(ctx context.Context, files *Files, means tally.Params) (*Input, error) {
+	if len(files.Add) > 0 {
+		return nil, fault.Params("pipelines.Files.Add is for counts of words and dates")
+	}
+	memory := cmp.Or(means.Memory, engine.DefaultMemory())
+	files.Input.MaxFiles = cmp.Or(files.Input.MaxFiles, int(min(max(memory*3/4/fileMemory, 1000), 5_000_000)))
+	// Listing can take long, so what is plainly wrong with the output is told first.
+	if err := p.checkOutputReach(files.Output); err != nil {
+		return nil, err
+	}
+	if err := p.checkInputs(ctx, func() []storage.Path { return files.AlsoRead }); err != nil {
+		return nil, err
+	}
+	p.alsoRead = append(p.alsoRead, files.AlsoRead...)
+	return p.Read(ctx, files.Input)
 }

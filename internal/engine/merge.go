@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 
@@ -28,8 +29,13 @@ type Merge struct {
 	MinCount int64
 	// Serial makes one renderer see all records.
 	Serial bool
+	// Group, if not 0, gives the keys that share so many leading columns to one renderer.
+	Group int
 	// Progress, if set, is told how many decoded bytes each range has taken.
 	Progress func(decoded int64)
+
+	// keepsExcluded is for a merge whose result is merged again.
+	keepsExcluded bool
 }
 
 // Output collects what a [Renderer] appends to Bytes.
@@ -78,20 +84,21 @@ func mergeRuns(ctx context.Context, config Config, runs []Run, merge Merge) (Tot
 	group.Go(func() error {
 		defer close(toRender)
 		defer close(toWrite)
-		var ranges cutter
+		ranges := cutter{group: merge.Group}
 		defer ranges.close()
 		if err := ranges.open(ctx, config.Storage, runs, reads); err != nil {
 			return err
 		}
-		for {
+		for taker := toRender; ; {
 			keys, err := ranges.cut(sizes.rangeSize)
 			if keys == nil {
 				return err
 			}
 			keys.output = make(chan []byte, sizes.rangeSize/chunkSize+1)
-			if !send(ctx, toRender, keys) || !send(ctx, toWrite, keys) {
+			if !send(ctx, taker, keys) || !send(ctx, toWrite, keys) {
 				return ctx.Err()
 			}
+			taker = cmp.Or(keys.sequel, toRender)
 		}
 	})
 
@@ -102,13 +109,13 @@ func mergeRuns(ctx context.Context, config Config, runs []Run, merge Merge) (Tot
 	}
 	for _, render := range renderers {
 		group.Go(func() error {
-			worker := &mergeWorker{records: Records{minCount: merge.MinCount}, out: Output{done: ctx.Done(), free: chunks}}
+			worker := &mergeWorker{records: Records{minCount: merge.MinCount, keepsExcluded: merge.keepsExcluded}, out: Output{done: ctx.Done(), free: chunks}}
 			records, out := &worker.records, &worker.out
 			defer func() {
 				distinct.Add(records.totals.Distinct)
 				counted.Add(records.totals.Counted)
 			}()
-			for keys := range toRender {
+			for keys := receive(ctx, toRender); keys != nil; keys = receive(ctx, cmp.Or(keys.sequel, toRender)) {
 				if err := renderRange(keys, records, out, render); err != nil {
 					return err
 				}
@@ -178,6 +185,16 @@ func send(ctx context.Context, to chan<- *keyRange, keys *keyRange) bool {
 		return true
 	case <-ctx.Done():
 		return false
+	}
+}
+
+// receive returns nil at the end.
+func receive(ctx context.Context, from <-chan *keyRange) *keyRange {
+	select {
+	case keys := <-from:
+		return keys
+	case <-ctx.Done():
+		return nil
 	}
 }
 

@@ -25,6 +25,8 @@ type keyRange struct {
 	spent [][]byte
 	// output carries what the range is rendered to.
 	output chan []byte
+	// sequel is set if the range may end within a group. It carries the next range to the same goroutine.
+	sequel chan *keyRange
 }
 
 type runBlocks struct {
@@ -123,6 +125,8 @@ type cutter struct {
 	// waiting is a heap of the readers that have a next block.
 	waiting []*blockReader
 	start   []byte
+	// group is that of a [Merge].
+	group int
 }
 
 func (c *cutter) Len() int      { return len(c.waiting) }
@@ -174,8 +178,12 @@ func (c *cutter) cut(size int64) (*keyRange, error) {
 		return nil, nil
 	}
 	keys, blocks := &keyRange{start: c.start}, len(c.readers)
-	for ; len(c.waiting) > 0 && keys.decoded < size; blocks++ {
+	// last is the first key of the last block that was taken.
+	var last []byte
+	inGroup := func() bool { return c.group > 0 && bytes.HasPrefix(last, leading(c.waiting[0].nextKey, c.group)) }
+	for ; len(c.waiting) > 0 && (keys.decoded < size || keys.decoded < size+maxRangeSize && inGroup()); blocks++ {
 		reader := c.waiting[0]
+		last = reader.nextKey
 		keys.decoded += reader.nextDecoded
 		if err := reader.take(); err != nil {
 			return nil, err
@@ -186,8 +194,12 @@ func (c *cutter) cut(size int64) (*keyRange, error) {
 			heap.Fix(c, 0)
 		}
 	}
-	if len(c.waiting) > 0 {
-		keys.end = c.waiting[0].nextKey
+	switch {
+	case len(c.waiting) == 0:
+	case inGroup():
+		keys.end, keys.sequel = c.waiting[0].nextKey, make(chan *keyRange, 1)
+	default:
+		keys.end = leading(c.waiting[0].nextKey, c.group)
 	}
 	c.start = keys.end
 	keys.runs, keys.blocks = make([]runBlocks, 0, len(c.readers)), make([][]byte, 0, blocks)

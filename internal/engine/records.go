@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"math/bits"
 	"slices"
@@ -50,8 +51,9 @@ type Records struct {
 	// Payload is the least that [Table.PutFirst] was given: a big-endian position, and text.
 	Payload []byte
 
-	minCount int64
-	cursors  []cursor
+	minCount      int64
+	keepsExcluded bool
+	cursors       []cursor
 	// losers is a tournament tree: losers[i] lost the match at node i, and cursor c
 	// enters at node (len(losers)+c)/2. The winner is at 0.
 	losers []contender
@@ -122,8 +124,11 @@ func (r *Records) Next() bool {
 		}
 		r.Key, r.Count = AppendBytes(r.Key[:c.shared], c.rest()), 0
 		r.sumEqualKeys()
-		r.totals.Distinct++
 		r.totals.Counted += r.Count
+		if len(r.Payload) == positionSize && !r.keepsExcluded && binary.BigEndian.Uint64(r.Payload) == 0 {
+			continue
+		}
+		r.totals.Distinct++
 		if r.minCount == 0 || r.Count >= r.minCount {
 			return true
 		}

@@ -13,8 +13,8 @@ type Recount struct {
 	Parts, Group int
 	// MinCount is as in [Merge].
 	MinCount int64
-	// Serial makes one visitor see all records.
-	Serial bool
+	// Serial makes one visitor see all records, and Grouped all those of a group of the old keys.
+	Serial, Grouped bool
 	// NewVisitor is called once for each goroutine. The visitor gets ranges of
 	// records in ascending order, and puts what they become into the table.
 	NewVisitor func(into *Table) func(*Records) error
@@ -34,7 +34,7 @@ func (r Runs) Recount(ctx context.Context, pass Recount) (byPart [][]Run, totals
 
 	err = whole.WithAllowance(ctx, r.Size(), func() error {
 		var tables []*Table
-		totals, err = r.Merge(ctx, Merge{Serial: pass.Serial, MinCount: pass.MinCount, NewRenderer: func() Renderer {
+		totals, err = r.Merge(ctx, Merge{Serial: pass.Serial, Group: whole.Group * oneIf(pass.Grouped), MinCount: pass.MinCount, NewRenderer: func() Renderer {
 			table := collector.NewTable()
 			tables = append(tables, table)
 			visit := pass.NewVisitor(table)

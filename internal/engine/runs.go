@@ -60,7 +60,7 @@ func (r Runs) Merge(ctx context.Context, merge Merge) (Totals, error) {
 func mergeToRun(ctx context.Context, config Config, runs []Run, write func([]byte) error) (Run, error) {
 	merged := Run{Payloads: runs[0].Payloads}
 	var encoders []*encoder
-	_, err := mergeRuns(ctx, config, runs, Merge{Write: write, NewRenderer: func() Renderer {
+	_, err := mergeRuns(ctx, config, runs, Merge{Write: write, keepsExcluded: true, NewRenderer: func() Renderer {
 		e := &encoder{Run: merged, blockSize: scratchBlockSize}
 		encoders = append(encoders, e)
 		return e.render

@@ -77,6 +77,10 @@ func (t *Table) PutFirst(key []byte, count int64, position uint64, text []byte) 
 	t.settleIfFull()
 }
 
+// Exclude hides a key from the end of any merge, whatever else is added for it. It is for a table that
+// takes PutFirst, whose payloads must then not be both at position 0 and without text.
+func (t *Table) Exclude(key []byte) { t.PutFirst(key, 0, 0, nil) }
+
 // PutNew adds a key without a search, for keys that seldom come twice: those are only
 // summed when the table is sorted. A table takes either only this or never this.
 func (t *Table) PutNew(key []byte, count int64) {

@@ -46,12 +46,18 @@ func NewAnswerer(query Query, conditions []Condition, file storage.Path) *Answer
 		FieldsOnly: query.FieldsOnly || query.Unit != Whole, WantsHead: query.WantsHead, Pick: query.Pick, Delimiter: query.Delimiter,
 		Values: query.Unit != Whole && len(query.Fields) == 0 || query.AllValues,
 	}
+	for _, name := range query.Names {
+		if _, isPartition := partitionOf(file, name); !isPartition {
+			a.request.Names = append(a.request.Names, name)
+		}
+	}
 	for _, field := range query.Fields {
 		a.addField(field, file)
 	}
 	for _, condition := range conditions {
 		a.addField(condition.Field, file)
 	}
+	a.request.Names = append(a.request.Names, a.request.Fields...)
 	a.direct = len(conditions) == 0 && len(a.request.Fields) == len(query.Fields)
 	if a.direct {
 		a.request.Resolution = query.Resolution

@@ -32,6 +32,9 @@ type Query struct {
 	// Fields are those that the job will ask for: names, paths such as actor.id, or numbers
 	// from 1. For Words and Values, they are where those come from; the default is all values.
 	Fields []string
+	// Names are fields that the job will not ask for. Like Fields, they show the format of a file whose
+	// name does not, and which row is its header.
+	Names []string
 	// FieldsOnly says that the job looks at no record's whole text, so that other columns
 	// need not be read.
 	FieldsOnly bool

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"math"
@@ -31,6 +32,8 @@ type Request struct {
 	Pick                  func(Sample) (column int, err error)
 	Resolution            time.Duration
 	Delimiter             string
+	// Names holds the Fields, and the query's Names.
+	Names []string
 	// Values asks for a batch's Values.
 	Values bool
 	// WordsWillDo is set with Values if only their words are needed. A format may then give
@@ -40,7 +43,7 @@ type Request struct {
 
 // NamesAField reports whether any field is given by its name and not by its number.
 func (r Request) NamesAField() bool {
-	return slices.ContainsFunc(r.Fields, func(field string) bool { return Number(field) == 0 })
+	return slices.ContainsFunc(r.Names, func(field string) bool { return Number(field) == 0 })
 }
 
 // Number returns the number of a field that is given by one, and otherwise 0.
@@ -101,6 +104,8 @@ type File struct {
 	// Position is that of the file's first byte. Those of its records lie below
 	// Position + Room.
 	Position, Room uint64
+	// Copy, if set, is read in place of Path, which was a pipe.
+	Copy storage.Path
 }
 
 // NewFile returns the file that a listing describes, as the only one of an input.
@@ -129,7 +134,7 @@ func (f File) Open(ctx context.Context, config storage.Config, offset int64) (io
 
 // OpenPart reads so many stored bytes from offset on.
 func (f File) OpenPart(ctx context.Context, config storage.Config, offset, length int64) (io.ReadCloser, error) {
-	files, err := config.FileSystem(f.Path)
+	files, err := config.FileSystem(f.info().Path)
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +142,7 @@ func (f File) OpenPart(ctx context.Context, config storage.Config, offset, lengt
 }
 
 func (f File) info() storage.Info {
-	return storage.Info{Path: f.Path, Kind: f.Kind, Size: f.Size, Version: f.Version}
+	return storage.Info{Path: cmp.Or(f.Copy, f.Path), Kind: f.Kind, Size: f.Size, Version: f.Version}
 }
 
 // Size returns about how much text s holds.

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -39,3 +40,24 @@ func (s *Spool) Replay(w io.Writer) error {
 
 // Close removes the file.
 func (s *Spool) Close() error { return errors.Join(s.file.Close(), os.Remove(s.file.Name())) }
+
+// WriteStream stores what can be read only once. It goes through a spool if files may need it again.
+func WriteStream(ctx context.Context, files FileSystem, path Path, options WriteOptions, stream io.Reader) error {
+	fill := func(w io.Writer) error {
+		_, err := io.Copy(w, stream)
+		return err
+	}
+	if !TraitsOf(files).RepeatsWrites {
+		return files.Write(ctx, path, options, fill)
+	}
+	spool, err := NewSpool()
+	if err != nil {
+		return err
+	}
+	defer spool.Close()
+	if err := fill(spool); err != nil {
+		return err
+	}
+	options.SizeHint = spool.Size()
+	return files.Write(ctx, path, options, spool.Replay)
+}

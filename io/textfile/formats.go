@@ -62,8 +62,14 @@ func (p Params) validateFormat() error {
 // formatOf picks the format of a file. described is the layout of the result that it is a part of.
 func (in *Input) formatOf(file record.File, described *result.Layout) (record.Format, error) {
 	p := in.params
+	if other := p.ComparedWith; other != nil && len(other.files) > 0 && isOfOtherFormat(file, other.files[0], p.Format, described) {
+		p.Format, p.Delimiter, p.Quoting, p.Header = "", "", "", ""
+	}
 	table := csv.Format{Text: in.text, Delimiter: p.Delimiter, Quoting: p.Quoting, Header: p.Header}
 	plain := lines.Format{Text: in.text, Terminator: p.RecordDelimiter, Delimiter: p.Delimiter}
+	if p.ComparedWith != nil && described != nil && (described.Counts || described.TrailingSeparator) {
+		plain.CutAt = described.Separator
+	}
 	name := p.Format
 	switch what := refusedSuffixes[file.Suffix()]; {
 	case name != "":
@@ -97,6 +103,14 @@ func (in *Input) formatOf(file record.File, described *result.Layout) (record.Fo
 		}
 	}
 	return table, nil
+}
+
+func isOfOtherFormat(file, other record.File, given Format, described *result.Layout) bool {
+	if described != nil {
+		return described.Dialect().Format != "" && given != AsLines
+	}
+	own := bySuffix[file.Suffix()]
+	return own != "" && own != bySuffix[other.Suffix()]
 }
 
 // undeclared is the format of a file whose name says nothing. It has lines, unless a field is

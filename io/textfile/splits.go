@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
-	"sort"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
@@ -43,7 +42,7 @@ func Splits(s beam.Scope, input *Input) beam.PCollection {
 }
 
 // A position is the number of its input above, and a place within that input below.
-const placeBits = 50
+const placeBits = 64 - record.InputBits
 
 // numberOf returns the number by which Beam knows a collection. It is all that tells
 // the inputs of a pipeline apart, and grows as the pipeline is built.
@@ -92,42 +91,22 @@ func (in *Input) place() {
 
 // Locate returns the file that holds one of the input's positions, and the offset there.
 func (in *Input) Locate(position uint64) (storage.Path, int64) {
-	place := position % (1 << placeBits)
-	after := sort.Search(len(in.files), func(i int) bool { return in.files[i].Position > place })
-	if after == 0 {
-		return "", 0
-	}
-	return in.files[after-1].Path, int64(place - in.files[after-1].Position)
+	file, offset := record.Locate(in.files, position%(1<<placeBits))
+	return file.Path, offset
 }
 
 // splits packs small files together and cuts large ones. There is always one.
 func (in *Input) splits(number uint64) []Split {
-	const (
-		minSize, maxSize, wantedSplits, maxSplits = 64 << 20, 4 << 30, 256, 20000
-		// openCost is what opening a file is worth in bytes read.
-		openCost = 64 << 10
-	)
+	const minSize, maxSize, wantedSplits, maxSplits = 64 << 20, 4 << 30, 256, 20000
 	size := cmp.Or(in.params.SplitSize, min(max(in.Size()/wantedSplits, minSize), maxSize))
-	size = max(size, in.Size()/maxSplits, 1)
-	splits, room := []Split{{}}, size
-	for _, file := range in.files {
+	whole := Split{Ranges: make([]record.Range, len(in.files)), Formats: in.formats, Where: in.params.Where, Storage: in.params.Storage}
+	for i, file := range in.files {
 		file.Position += number << placeBits
-		for start, done := int64(0), false; !done; {
-			if room <= 0 {
-				splits, room = append(splits, Split{}), size
-			}
-			end := file.Size
-			if in.formats[file.Format].Splittable(file) {
-				end = start + min(room, file.Size-start)
-			}
-			last := &splits[len(splits)-1]
-			last.Ranges = append(last.Ranges, record.Range{File: file, Start: start, End: end})
-			room, start, done = room-(end-start)-openCost, end, end == file.Size
-		}
+		whole.Ranges[i] = record.Range{File: file, End: file.Size}
 	}
+	splits := whole.Cut(max(size, in.Size()/maxSplits, 1))
 	for i := range splits {
-		splits[i].Formats, splits[i].Where = in.formats, in.params.Where
-		splits[i].Siblings, splits[i].Storage = len(splits), in.params.Storage
+		splits[i].Siblings = len(splits)
 	}
 	return splits
 }

@@ -14,11 +14,13 @@ package textfile
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/text/blocks"
+	"github.com/beamtally/beamtally/io/codec"
 	"github.com/beamtally/beamtally/io/record"
 	"github.com/beamtally/beamtally/io/record/csv"
 	"github.com/beamtally/beamtally/io/result"
@@ -47,6 +49,11 @@ type Params struct {
 	Header csv.Answer
 	// Where holds conditions that a record must all meet, as for [record.ParseCondition].
 	Where []string
+
+	// ComparedWith, if set, is an input that these files are only compared with. The lines of a result are
+	// then read without their counts. Format, Delimiter, Quoting and Header are ignored for a file whose
+	// suffix names another format than that input's.
+	ComparedWith *Input
 
 	// Encoding is a name from the WHATWG's list, such as "gbk". The default is UTF-8.
 	Encoding string
@@ -118,6 +125,11 @@ func (in *Input) Size() (size int64) {
 		size += file.Size
 	}
 	return size
+}
+
+// IsPlain reports whether no file is a pipe or compressed, so that a second read costs little.
+func (in *Input) IsPlain() bool {
+	return !slices.ContainsFunc(in.files, func(file record.File) bool { return file.Kind == storage.Pipe || file.Codec() != codec.None })
 }
 
 // Pipe returns the first input that only this process can read, or "".

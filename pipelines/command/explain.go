@@ -18,7 +18,7 @@ var sharedFlags = map[string]string{
 	"textfile.Params.MaxFiles": "--memory", "partfile.Params.Scratch": "--scratch", "tally.Params.Parts": "--reducers",
 	"textfile.Params.Format": "--input-format", "textfile.Params.Delimiter": "--delimiter", "textfile.Params.Quoting": "--quoting",
 	"textfile.Params.Header": "--header", "textfile.Params.Where": "--where", "partfile.Params.Format": "--format", "pipelines.Files.Add": "--add",
-	pipelines.ErrRejects.Error(): "--rejects",
+	pipelines.ErrRejects.Error(): "--rejects", pipelines.ErrRemoved.Error(): "--removed", "pipelines.Files.Except": "--except",
 }
 
 // explain words an error for the command line, and adds the fix where that is an option.
@@ -60,7 +60,7 @@ func (i *invocation) fixForExisting(ctx context.Context, err error) string {
 	if errors.Is(err, partfile.ErrIsFile) {
 		fix = "Name a new folder."
 	}
-	if !i.outputIsPositional || errors.Is(err, pipelines.ErrRejects) {
+	if !i.outputIsPositional || errors.Is(err, pipelines.ErrRejects) || errors.Is(err, pipelines.ErrRemoved) {
 		return fix
 	}
 	if doubtful, _ := i.mayEndAGlob(ctx); doubtful {

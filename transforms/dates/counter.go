@@ -26,6 +26,8 @@ const (
 	tagCounted = 'C'
 	// tagEarlier is followed by a key of an earlier result.
 	tagEarlier = 'E'
+	// tagSettled takes the place of tagCounted for distinct values, if the stamp is already a period's start.
+	tagSettled = 'S'
 	// tagRejected is followed by a position and a record.
 	tagRejected = 'R'
 )
@@ -81,6 +83,8 @@ type counter struct {
 	file uint64
 	// member is the field of JSON that the last date was in.
 	member string
+	// start is that of the period of the last stamp that was settled.
+	settled, start datetext.Stamp
 
 	emit       *tally.Emitter
 	key, value []byte
@@ -238,7 +242,18 @@ func (c *counter) addWithColumns(stamp datetext.Stamp, r record.Record) {
 		c.value = append(tally.AppendColumn(c.value[:0], value), distinct...)
 		value = c.value
 	}
-	c.add(stamp, value, 1)
+	if c.Distinct == "" || stamp.Year() == 0 || stamp.NeedsOrder() {
+		c.add(stamp, value, 1)
+		return
+	}
+	if stamp != c.settled {
+		start, err := c.periodOf(stamp)
+		c.settled, c.start, c.err = stamp, start, cmp.Or(c.err, err)
+	}
+	if c.start != 0 {
+		c.key = append(binary.BigEndian.AppendUint64(append(c.key[:0], tagSettled), uint64(c.start)), value...)
+		c.emit.Add(c.key, 1)
+	}
 }
 
 func (c *counter) add(stamp datetext.Stamp, columns []byte, count int64) {

@@ -8,7 +8,8 @@ import (
 	"github.com/beamtally/beamtally/transforms/tally"
 )
 
-// distinction is the pass that counts the values of each period and group. An empty value is none.
+// distinction is the pass that counts the values of each period and group. A row without a value has
+// the number of those that are counted already.
 type distinction struct{ Params }
 
 func (d distinction) Plan(from tally.Schema) tally.Plan {
@@ -26,7 +27,11 @@ func (d distinction) Rekey(rows *tally.Rows, emit *tally.Emitter) error {
 			group, _ := tally.CutColumn(rest)
 			key = append(tally.AppendColumn(key[:0], period), group...)
 		}
-		emit.Add(key, int64(min(len(d.valueIn(rest)), 1)))
+		if len(d.valueIn(rest)) > 0 {
+			emit.Add(key, 1)
+		} else {
+			emit.Add(key, rows.Count())
+		}
 	}
 	return nil
 }

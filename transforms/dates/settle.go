@@ -67,6 +67,8 @@ type namer struct {
 	// Keys come in the order of their stamps, so the last one's period is kept.
 	stamp, start datetext.Stamp
 	key          []byte
+	// anyUnsettled is set once a value has been filed under its period here.
+	anyUnsettled bool
 }
 
 func (n *namer) Rekey(rows *tally.Rows, emit *tally.Emitter) (err error) {
@@ -85,6 +87,8 @@ func (n *namer) Rekey(rows *tally.Rows, emit *tally.Emitter) (err error) {
 			n.member = string(rest)
 		case tagCounted:
 			err = n.count(stampIn(rest), rest[stampSize:], rows.Count(), emit)
+		case tagSettled:
+			n.countSettled(stampIn(rest), rest[stampSize:], emit)
 		case tagEarlier:
 			err = n.addEarlier(rest, rows.Count(), emit)
 		}
@@ -111,10 +115,22 @@ func (n *namer) count(stamp datetext.Stamp, columns []byte, count int64, emit *t
 			return err
 		}
 	}
+	if n.Distinct != "" { // a key without a value counts values, and an empty one is none
+		n.anyUnsettled, count = true, int64(min(len(n.valueIn(columns)), 1))
+	}
 	if n.start != 0 {
 		n.add(n.start, columns, count, emit)
 	}
 	return nil
+}
+
+// countSettled leaves the value out, unless another stamp may have brought it to the same period.
+func (n *namer) countSettled(start datetext.Stamp, columns []byte, emit *tally.Emitter) {
+	size := len(n.valueIn(columns))
+	if !n.anyUnsettled {
+		columns = columns[:len(columns)-size]
+	}
+	n.add(start, columns, int64(min(size, 1)), emit)
 }
 
 func (n *namer) addEarlier(key []byte, count int64, emit *tally.Emitter) error {

@@ -22,6 +22,9 @@ import (
 func init() {
 	tally.Register(job{})
 	tally.Register(firstSeen{})
+	tally.Register(firstPositions{})
+	tally.Register(members{})
+	tally.Register(matching{})
 }
 
 // An Order is how lines stand in a part file.
@@ -57,6 +60,9 @@ type Params struct {
 	Repeated bool
 	// Order is [Sorted] by default.
 	Order Order
+	// ReadOnce carries the records through the job, where [FirstSeen] would otherwise note their positions
+	// and read them again. That suits a pipe, and files that are slow to unpack.
+	ReadOnce bool
 	// Tally sets the parts, the memory and the scratch folder. Its zero value will do.
 	Tally tally.Params
 }
@@ -83,45 +89,48 @@ func (p Params) compared() []string {
 	return append([]string{strconv.Itoa(p.Field)}, p.Fields...)
 }
 
-// Distinct returns a PCollection<string> with each distinct line of input once.
-func Distinct(s beam.Scope, input beam.PCollection, params Params) beam.PCollection {
+// Distinct returns a PCollection<string> with each distinct line of input once. It leaves out those that
+// equal one in any of except, which needs the global window.
+func Distinct(s beam.Scope, input beam.PCollection, params Params, except ...beam.PCollection) beam.PCollection {
 	s = s.Scope("dedup.Distinct")
 	if params.Order == FirstSeen {
 		return tally.Keys(s, tally.Refuse(s, fault.Params("a PCollection<string> has no order, so dedup.Params.Order cannot apply\n"+
 			"Give the result of dedup.DistinctRuns to partfile.Write")))
 	}
-	return tally.Distinct(s, input, job{params, textfile.IsSplits(input)}, params.Tally)
+	if len(except) > 0 {
+		return tally.Keys(s, DistinctRuns(s, input, params, except...))
+	}
+	return tally.Distinct(s, input, job{Params: params, Ordered: textfile.IsSplits(input)}, params.Tally)
 }
 
 // DistinctRuns is [Distinct] with its result left as summed runs, in the order
 // asked for: for partfile.Write, or for [tally.Counts] to tell how often each line
 // occurs.
-func DistinctRuns(s beam.Scope, input beam.PCollection, params Params) beam.PCollection {
-	summed := tally.Sum(s, Tally(s, input, params))
-	if params.Order != FirstSeen {
+func DistinctRuns(s beam.Scope, input beam.PCollection, params Params, except ...beam.PCollection) beam.PCollection {
+	s = s.Scope("dedup.DistinctRuns")
+	keys := job{Params: params, Ordered: textfile.IsSplits(input), HasExceptions: len(except) > 0}
+	// With several parts, a record's key picks its part.
+	keys.Rereads = params.Order == FirstSeen && !params.ReadOnce && params.Tally.Scratch != "" && params.Tally.Parts <= 1
+	if keys.Rereads {
+		input = tally.Rereadable(s, input, params.Tally)
+	}
+	runs := []beam.PCollection{tally.Run(s, input, keys, params.Tally)}
+	keys.Excepted = true
+	for _, other := range except {
+		runs = append(runs, tally.Aside(s, tally.Run(s, other, keys, params.Tally)))
+	}
+	switch summed := tally.Sum(s, beam.Flatten(s, runs...)); {
+	case keys.Rereads:
+		return tally.Select(s, input, tally.Marks(s, tally.Rekey(s, summed, firstPositions{})), tally.WithMark)
+	case params.Order == FirstSeen:
+		return tally.Rekey(s, summed, firstSeen{})
+	default:
 		return summed
 	}
-	return tally.Rekey(s.Scope("dedup.FirstSeen"), summed, firstSeen{})
 }
 
 // Tally is the ParDo that keys each line. It returns a
 // PCollection<KV<int, tally.Runs>> for [tally.Sum], in sorted order.
 func Tally(s beam.Scope, input beam.PCollection, params Params) beam.PCollection {
-	return tally.Run(s.Scope("dedup.Tally"), input, job{params, textfile.IsSplits(input)}, params.Tally)
-}
-
-// firstSeen is the pass that ranks the lines of a part by their positions.
-type firstSeen struct{}
-
-func (firstSeen) Plan(from tally.Schema) tally.Plan {
-	return tally.Plan{Schema: from.AsRanked()}
-}
-
-func (f firstSeen) NewRekeyer(tally.Schema, tally.Totals) (tally.Rekeyer, error) { return f, nil }
-
-func (firstSeen) Rekey(rows *tally.Rows, emit *tally.Emitter) error {
-	for rows.Next() {
-		emit.Rank(rows.Position(), nil, rows.Text(), rows.Count())
-	}
-	return nil
+	return tally.Run(s.Scope("dedup.Tally"), input, job{Params: params, Ordered: textfile.IsSplits(input)}, params.Tally)
 }

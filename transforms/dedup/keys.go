@@ -27,6 +27,10 @@ type job struct {
 	Params
 	// Ordered is set if the input's records have positions.
 	Ordered bool
+	// Rereads is set if positions will do in place of records.
+	Rereads bool
+	// HasExceptions is set if some input is Excepted: its keys are taken out of the result.
+	HasExceptions, Excepted bool
 }
 
 func (j job) Schema() tally.Schema {
@@ -35,17 +39,21 @@ func (j job) Schema() tally.Schema {
 		"field": strings.Join(j.compared(), ","), "delimiter": j.Delimiter, "ignore-case": tally.Option(j.IgnoreCase), "trim": tally.Option(j.Trim),
 		"repeated": tally.Option(j.Repeated), "order": string(cmp.Or(j.Order, Sorted)), "keep": j.Keep,
 	}}
-	if keep.field != "" {
+	schema.Options["except"] = tally.Option(j.HasExceptions)
+	if j.Excepted {
+		schema.Records = len(j.compared()) == 0
+	} else if keep.field != "" {
 		schema.Reads.Fields = append(slices.Clip(schema.Reads.Fields), keep.field)
 	}
 	switch {
 	case keep != keepRule{}:
 		schema.Keeps = tally.BestValue
-	case j.changesRecord():
+	case j.changesRecord() && !j.Rereads:
 		schema.Keeps = tally.FirstValue
-	case j.Order == FirstSeen:
+	case j.Order == FirstSeen, j.HasExceptions:
 		schema.Keeps = tally.FirstPosition
 	}
+	schema.Reads.FieldsOnly = len(j.compared()) > 0 && (j.Rereads || j.Excepted)
 	if j.Repeated {
 		schema.MinCount = 2
 	}
@@ -56,6 +64,10 @@ func (j job) Schema() tally.Schema {
 func (p Params) changesRecord() bool { return len(p.compared()) > 0 || p.IgnoreCase || p.Trim }
 
 func (j job) NewMapper() (tally.Mapper, error) {
+	return j.newKeyer()
+}
+
+func (j job) newKeyer() (*keyer, error) {
 	keep, _ := parseKeep(j.Keep) // as does Validate
 	if !j.Ordered && (j.Order == FirstSeen || keep == keepRule{highest: true}) {
 		return nil, fault.Params("strings have no order to keep; give dedup the splits of textfile.Splits")
@@ -72,28 +84,38 @@ type keyer struct {
 	key, part []byte
 }
 
-func (k *keyer) Map(batch *record.Batch, emit *tally.Emitter) (err error) {
+func (k *keyer) Map(batch *record.Batch, emit *tally.Emitter) error {
 	if k.keeps == tally.Nothing {
 		emit.AddEach(batch.Text, batch.Records)
 		return nil
 	}
-	asItIs := !k.changesRecord()
 	for i := range batch.Records {
 		r := batch.Record(i)
-		var rank []byte
-		if k.keeps == tally.BestValue {
-			if rank, err = k.ranker.rank(r, k.fields); err != nil {
-				return err
-			}
+		key, rank, err := k.keyAndRank(r, emit)
+		switch {
+		case err != nil:
+			return err
+		case k.Excepted:
+			emit.Exclude(key)
+		case k.Rereads:
+			emit.Keep(r, key, rank, nil)
+		default:
+			emit.Keep(r, key, rank, r.Text())
 		}
-		key := r.Text()
-		if !asItIs {
-			k.key = k.appendKey(k.key[:0], r, emit)
-			key = k.key
-		}
-		emit.Keep(r, key, rank, r.Text())
 	}
 	return nil
+}
+
+// keyAndRank returns what is valid until the next call.
+func (k *keyer) keyAndRank(r record.Record, emit *tally.Emitter) (key, rank []byte, err error) {
+	if k.keeps == tally.BestValue && !k.Excepted {
+		rank, err = k.ranker.rank(r, k.fields)
+	}
+	if k.fields == 0 && !k.IgnoreCase && !k.Trim {
+		return r.Text(), rank, err
+	}
+	k.key = k.appendKey(k.key[:0], r, emit)
+	return k.key, rank, err
 }
 
 func (k *keyer) appendKey(key []byte, r record.Record, emit *tally.Emitter) []byte {

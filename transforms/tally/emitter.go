@@ -19,8 +19,10 @@ type Emitter struct {
 	table   *engine.Table
 	element func(key []byte, count int64, payload []byte)
 
-	keeps  Keeping
-	ranked bool
+	keeps           Keeping
+	ranked, newKeys bool
+	// marks is set by [Revisit].
+	marks *markReader
 	// ordered is set if the records' positions mean something.
 	ordered bool
 	// held has the values that the table has not copied yet, unless the batch has.
@@ -37,7 +39,7 @@ type namedNote struct {
 }
 
 func newEmitter(schema Schema, table *engine.Table) *Emitter {
-	return &Emitter{table: table, keeps: schema.Keeps, ranked: schema.Ranked}
+	return &Emitter{table: table, keeps: schema.Keeps, ranked: schema.Ranked, newKeys: schema.NewKeys}
 }
 
 // Add adds n to the count of a key.
@@ -45,17 +47,19 @@ func (e *Emitter) Add(key []byte, n int64) {
 	switch {
 	case e.keeps != Nothing || e.ranked:
 		e.misused("Add")
-	case e.table != nil:
-		e.table.Put(key, n)
-	default:
+	case e.table == nil:
 		e.element(key, n, nil)
+	case e.newKeys:
+		e.table.PutNew(key, n)
+	default:
+		e.table.Put(key, n)
 	}
 }
 
 // AddEach adds 1 for each of the keys within text. It is several times as fast as Add,
 // above all with the text of a batch.
 func (e *Emitter) AddEach(text []byte, keys []scan.Span) {
-	if e.table != nil && e.keeps == Nothing && !e.ranked {
+	if e.table != nil && e.keeps == Nothing && !e.ranked && !e.newKeys {
 		e.table.Add(text, keys)
 		return
 	}
@@ -67,7 +71,7 @@ func (e *Emitter) AddEach(text []byte, keys []scan.Span) {
 // Keep adds 1 to the count of a key, and offers r as the record to keep for it. The
 // schema's Keeps says whether rank, which is compared by its bytes, and value are used.
 func (e *Emitter) Keep(r record.Record, key, rank, value []byte) {
-	var position uint64
+	position := uint64(1) // 0 is for exclusions
 	if e.ordered {
 		position = r.Position()
 	}
@@ -94,6 +98,16 @@ func (e *Emitter) Keep(r record.Record, key, rank, value []byte) {
 	} else {
 		e.element(key, 1, append(binary.BigEndian.AppendUint64(nil, position), value...))
 	}
+}
+
+// Exclude takes a key out of any result that these runs are summed into. It is for a job that keeps
+// something, in the global window.
+func (e *Emitter) Exclude(key []byte) {
+	if e.keeps == Nothing || e.table == nil {
+		e.misused("Exclude")
+		return
+	}
+	e.table.Exclude(key)
 }
 
 // sharesMemory reports whether two slices are cut from one array.

@@ -80,6 +80,8 @@ type Schema struct {
 	Records bool
 	// AnyText says that a key may hold a TAB or a line end, which TSV must then escape.
 	AnyText bool
+	// NewKeys says that a key is seldom added twice, so that looking for it first would not pay.
+	NewKeys bool
 	// MinCount, if set, leaves out the keys whose sum is lower.
 	MinCount int64
 	// Ranked is set by a [Pass] that calls [Emitter.Rank] and not [Emitter.Add].

@@ -11,9 +11,13 @@ import (
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/engine"
 	"github.com/beamtally/beamtally/internal/runner/wire"
+	"github.com/beamtally/beamtally/io/record"
 )
 
-func init() { register.DoFn4x1[context.Context, int, Runs, func(int, Runs), error](&rekeyFn{}) }
+func init() {
+	register.DoFn4x1[context.Context, int, Runs, func(int, Runs), error](&rekeyFn{})
+	register.DoFn5x1[context.Context, int, Runs, func(*record.Split) bool, func(int, Runs), error](&rekeyWithFilesFn{})
+}
 
 // A Pass files the rows of summed runs under new keys: to order them by something else, or
 // to settle what only the whole input can tell. Its type must have been given to [Register].
@@ -39,8 +43,8 @@ type Plan struct {
 	Into Placement
 	// Parts is for [ByKey], with the default of [Params].
 	Parts int
-	// Serial gives all rows of a part to one rekeyer.
-	Serial bool
+	// Serial gives all rows of a part to one rekeyer, and Grouped all those of a group of the old keys.
+	Serial, Grouped bool
 }
 
 // A Placement says which part a new key goes to.
@@ -67,12 +71,41 @@ func Rekey(s beam.Scope, summed beam.PCollection, pass Pass) beam.PCollection {
 	return beam.ParDo(s, &rekeyFn{Pass: packed, ID: rand.Text()}, needRuns(s, "tally.Rekey", summed))
 }
 
+// RekeyWithFiles is [Rekey] for a pass that calls [Rows.Locate]. splits is a PCollection<textfile.Split>.
+func RekeyWithFiles(s beam.Scope, summed beam.PCollection, pass Pass, splits beam.PCollection) beam.PCollection {
+	s = s.Scope("tally.RekeyWithFiles")
+	packed, err := wire.TryPack(passInTransit{pass})
+	if err = cmp.Or(explainPacking(err), needSplits(splits)); err != nil {
+		return Refuse(s, err)
+	}
+	return beam.ParDo(s, &rekeyWithFilesFn{Pass: packed, ID: rand.Text()}, needRuns(s, "tally.RekeyWithFiles", summed), beam.SideInput{Input: splits})
+}
+
+type rekeyWithFilesFn struct {
+	Pass wire.Packed[passInTransit]
+	ID   string
+}
+
+func (fn *rekeyWithFilesFn) ProcessElement(ctx context.Context, part int, runs Runs, splits func(*record.Split) bool, emit func(int, Runs)) error {
+	plain := &rekeyFn{Pass: fn.Pass, ID: fn.ID}
+	for _, input := range joinSplits(splits) {
+		for _, r := range input.Ranges {
+			plain.files = append(plain.files, r.File)
+		}
+	}
+	if err := plain.Setup(); err != nil {
+		return err
+	}
+	return plain.ProcessElement(ctx, part, runs, emit)
+}
+
 type passInTransit struct{ Pass Pass }
 
 type rekeyFn struct {
-	Pass wire.Packed[passInTransit]
-	ID   string
-	pass Pass
+	Pass  wire.Packed[passInTransit]
+	ID    string
+	pass  Pass
+	files []record.File
 }
 
 func (fn *rekeyFn) Setup() error {
@@ -107,9 +140,10 @@ func (fn *rekeyFn) emptyResult(from Runs, plan Plan) Runs {
 	if plan.Schema.Ranked || plan.Into != ByKey {
 		c.Ranking = fn.ID
 	}
-	if config := &c.Sorted.Config; plan.Into == ByKey {
+	config := &c.Sorted.Config
+	config.Group = plan.Schema.Group
+	if plan.Into == ByKey {
 		config.Parts = Params{Parts: plan.Parts, Scratch: config.Scratch}.config(plan.Schema).Parts
-		config.Group = plan.Schema.Group
 	}
 	return Runs{c}
 }
@@ -117,6 +151,9 @@ func (fn *rekeyFn) emptyResult(from Runs, plan Plan) Runs {
 func (fn *rekeyFn) recount(ctx context.Context, from content, plan Plan, parts int) ([][]engine.Run, Totals, error) {
 	if !from.Summed {
 		return nil, Totals{}, errNotSummed
+	}
+	if from.Selection != nil {
+		return nil, Totals{}, fault.Params("records in the order of their input have no keys left for Top or another pass; use sorted order")
 	}
 	if plan.Schema.Keeps != Nothing {
 		return nil, Totals{}, fault.Params("a tally.Pass has no records to keep, so tally.Schema.Keeps must not be set")
@@ -126,7 +163,7 @@ func (fn *rekeyFn) recount(ctx context.Context, from content, plan Plan, parts i
 	}
 	var flushes []func() error
 	byPart, merged, err := from.Sorted.Recount(ctx, engine.Recount{
-		Parts: parts, Group: plan.Schema.Group, Serial: plan.Serial, MinCount: from.Schema.MinCount,
+		Parts: parts, Group: plan.Schema.Group, Serial: plan.Serial, Grouped: plan.Grouped, MinCount: from.Schema.MinCount,
 		NewVisitor: func(into *engine.Table) func(*engine.Records) error {
 			emit := newEmitter(plan.Schema, into)
 			rekeyer, err := fn.pass.NewRekeyer(from.Schema, from.Totals)
@@ -140,12 +177,14 @@ func (fn *rekeyFn) recount(ctx context.Context, from content, plan Plan, parts i
 				if err != nil {
 					return err
 				}
-				return protect(func() error { return rekeyer.Rekey(from.Schema.rows(records), emit) })
+				rows := from.Schema.rows(records)
+				rows.files = fn.files
+				return protect(func() error { return rekeyer.Rekey(rows, emit) })
 			}
 		},
 		Finish: func() (err error) {
 			for _, flush := range flushes {
-				err = cmp.Or(err, flush())
+				err = cmp.Or(err, protect(flush))
 			}
 			return err
 		},

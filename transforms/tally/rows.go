@@ -12,6 +12,7 @@ import (
 	"github.com/beamtally/beamtally/internal/engine"
 	"github.com/beamtally/beamtally/internal/runner/meter"
 	"github.com/beamtally/beamtally/internal/text/columns"
+	"github.com/beamtally/beamtally/io/record"
 )
 
 func init() {
@@ -27,9 +28,12 @@ type Rows struct {
 	records *engine.Records
 	keeps   Keeping
 	ranked  bool
+	files   []record.File
 }
 
-func (s Schema) rows(records *engine.Records) *Rows { return &Rows{records, s.Keeps, s.Ranked} }
+func (s Schema) rows(records *engine.Records) *Rows {
+	return &Rows{records: records, keeps: s.Keeps, ranked: s.Ranked}
+}
 
 // The size of a rank, and of a position.
 const numberSize = 8
@@ -67,6 +71,9 @@ func (r *Rows) Position() uint64 {
 	return binary.BigEndian.Uint64(keptIn(r.records.Payload, r.keeps))
 }
 
+// Locate returns the file that holds a position, and the offset there, in a pass of [RekeyWithFiles].
+func (r *Rows) Locate(position uint64) (record.File, int64) { return record.Locate(r.files, position) }
+
 // keptIn returns the position and the value within a payload.
 func keptIn(payload []byte, keeps Keeping) []byte {
 	if keeps == BestValue {
@@ -95,6 +102,9 @@ func (r Runs) Render(ctx context.Context, how Rendering) (Totals, error) {
 	c, progress := r.content, meter.Of(ctx)
 	if !c.Summed {
 		return Totals{}, errNotSummed
+	}
+	if c.Selection != nil {
+		return c.renderSelection(ctx, how)
 	}
 	if how.First != "" && !c.Schema.Ranked {
 		return r.renderWithFirst(ctx, how)

@@ -1,6 +1,7 @@
 package tally
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"reflect"
@@ -38,6 +39,9 @@ type content struct {
 	Ranking string
 	// Summed is set once all runs of the part are here.
 	Summed bool
+	// Index takes the place of Sorted after [Marks], and Selection after [Select].
+	Index     *engine.Index
+	Selection *selection
 }
 
 func encodeRuns(runs Runs) ([]byte, error) { return wire.Pack(runs.content), nil }
@@ -57,11 +61,11 @@ func (r Runs) Table() record.Table { return r.content.Totals.Table }
 func (r Runs) Parts() int { return r.content.Sorted.Config.Parts }
 
 // Size returns about how large the rows are when they are written out.
-func (r Runs) Size() int64 { return r.content.Sorted.Size() }
+func (r Runs) Size() int64 { return r.content.Sorted.Size() + r.content.Selection.size() }
 
 // Emptied returns runs of the same kind, without keys. Of the totals, only the table is kept.
 func (r Runs) Emptied() Runs {
-	r.content.Sorted.List, r.content.Totals = nil, Totals{Table: r.Table()}
+	r.content.Sorted.List, r.content.Selection, r.content.Totals = nil, nil, Totals{Table: r.Table()}
 	return r
 }
 
@@ -162,6 +166,7 @@ func (c *content) add(other content) error {
 	}
 	c.Sorted.List = append(c.Sorted.List, other.Sorted.List...)
 	c.Totals.Add(other.Totals)
+	c.Selection = cmp.Or(c.Selection, other.Selection)
 	return nil
 }
 
@@ -172,7 +177,7 @@ func (c *content) join(other content) error {
 	case c.Sorted.Config.Parts != other.Sorted.Config.Parts:
 		parts := []int{c.Sorted.Config.Parts, other.Sorted.Config.Parts}
 		return fault.Params("runs in %d parts and in %d cannot be summed; give both jobs the same tally.Params.Parts", slices.Min(parts), slices.Max(parts))
-	case c.Ranking != other.Ranking:
+	case c.Ranking != other.Ranking, c.Selection != nil && other.Selection != nil:
 		return fault.Params("runs that Top or first-seen order has ranked cannot be summed with others; sum first, and rank then")
 	case a.width() != b.width(), a.Group != b.Group, a.Keeps != b.Keeps, a.MinCount != b.MinCount:
 		return fault.Params("runs whose schemas differ in Columns, Group, Keeps or MinCount cannot be summed")
@@ -195,7 +200,7 @@ func (c *content) checkTable() error {
 	byNumber := slices.ContainsFunc(reads.Fields, func(field string) bool { return record.Number(field) > 0 })
 	switch {
 	case table.Unlike != "" && c.Schema.Records:
-		return fault.Input("%s and %s differ in their format, separator, header or columns, so their records cannot be written together\n"+
+		return fault.Input("%s and %s differ in their format, separator, header or columns, so their records cannot be compared or written together\n"+
 			"If only a header is in doubt, add textfile.Params.Header. To take them as plain text, add textfile.Params.Format=lines", table.File, table.Unlike)
 	case table.Reordered != "" && byNumber:
 		return fault.Input("%s and %s have different columns, so a field's number means different things; give it by name", table.File, table.Reordered)

@@ -29,6 +29,8 @@ var (
 type splitsFn struct {
 	Plan wire.Packed[plan]
 	plan plan
+	// marks is set by [Revisit].
+	marks *content
 }
 
 func (fn *splitsFn) Setup() (err error) {
@@ -65,6 +67,9 @@ func (fn *splitsFn) count(ctx context.Context, split textfile.Split, collector *
 	for i := range notes {
 		work := func() error {
 			w, err := newWorker(fn.plan.Job, collector, true)
+			if fn.marks != nil {
+				w.emit.marks = fn.marks.newMarkReader(ctx, *fn.marks.Index)
+			}
 			if err == nil {
 				err = reader.Each(ctx, w.mapBatch)
 			}

@@ -60,7 +60,7 @@ func (w *worker) mapBatch(batch *record.Batch) error {
 	if err := w.mapper.Map(batch, w.emit); err != nil {
 		return err
 	}
-	return w.emit.endBatch()
+	return cmp.Or(w.emit.marks.err(), w.emit.endBatch())
 }
 
 // flush hands over all keys so far, and returns the notes.

@@ -42,15 +42,25 @@ var (
 			pick(r, "DE", "FR", "US", "JP"), r.IntN(500), r.IntN(100), logTime(number, r).Format(time.DateTime))
 	})
 	ordersParquet   = asParquet("orders.parquet", duckOrders)
-	ordersParquet10 = asParquet("orders-x10.parquet", `(select o.* from range(10), `+duckOrders+` o)`)
+	ordersParquet10 = asParquet("orders-ten-times.parquet", `(`+strings.Repeat(`from `+duckOrders+` union all `, 9)+`from `+duckOrders+`)`)
 
-	// documents has a line for each 12 kB of source code.
-	documents = derived("documents.jsonl", code, `python3 -c '
-import json, sys
-text = open(sys.argv[1], errors="replace")
-for number, lines in enumerate(iter(lambda: text.readlines(12000), [])):
-    print(json.dumps({"id": number, "text": "".join(lines)}, ensure_ascii=False))' "$2" >"$1"`)
+	// documents has a line for each file in some folders of two releases of Linux.
+	documents = input{"two-releases.jsonl", func(path string) error {
+		return shell(`for source in linux-source-6.1 linux-source-6.12; do
+			ls "$source"_*.deb >/dev/null 2>&1 || apt-get download "$source" >&2
+			dpkg-deb --fsys-tarfile "$source"_*.deb | tar -xO "./usr/src/$source.tar.xz" | xz -dT0 | python3 -c "$2"
+		done >"$1"`, path, filesAsJSON)
+	}}
 )
+
+const filesAsJSON = `
+import json, sys, tarfile
+folders = "Documentation block crypto fs include kernel lib mm net security sound tools".split()
+with tarfile.open(fileobj=sys.stdin.buffer, mode="r|") as archive:
+    for file in archive:
+        if file.isfile() and file.name.split("/")[1] in folders and file.name.endswith((".c", ".h", ".rst", ".yaml", ".txt")):
+            text = archive.extractfile(file).read().decode(errors="replace")
+            print(json.dumps({"path": file.name, "text": text}, ensure_ascii=False))`
 
 func asParquet(name, table string) input {
 	return input{name, func(path string) error {

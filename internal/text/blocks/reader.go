@@ -33,7 +33,8 @@ type Reader struct {
 	countsLines bool
 	markSize    int
 
-	invalid atomic.Bool
+	unchecked bool
+	invalid   atomic.Bool
 	// isUTF16 is found out once, by the first piece that starts within the file.
 	isUTF16 struct {
 		once sync.Once
@@ -74,7 +75,7 @@ func (r *Reader) Each(ctx context.Context, use func(*Block) error) error {
 			if !got {
 				break
 			}
-			r.checkEncoding(p, block.Text)
+			r.noteInvalid(p, block.Text)
 			if err := use(block); err != nil {
 				return err
 			}
@@ -92,8 +93,11 @@ func (r *Reader) Close() record.Stats {
 	return record.Stats{Bytes: r.bytesRead, InvalidText: r.invalid.Load()}
 }
 
-func (r *Reader) checkEncoding(p *piece, text []byte) {
-	if r.settings.Raw || r.invalid.Load() {
+// CheckEncoding says whether to look for invalid text, as is the default. It must come before Each.
+func (r *Reader) CheckEncoding(wanted bool) { r.unchecked = !wanted }
+
+func (r *Reader) noteInvalid(p *piece, text []byte) {
+	if r.settings.Raw || r.unchecked || r.invalid.Load() {
 		return
 	}
 	// A decoder marks what it cannot read with the replacement character.

@@ -224,7 +224,7 @@ func (f Format) header(s sample, head []byte, request record.Request) (index int
 	if len(s.rows) == 0 || f.Header == No {
 		return -1, false
 	}
-	if named := s.findHeader(request.Fields); named >= 0 {
+	if named := s.findHeader(request.Names); named >= 0 {
 		return named, false
 	}
 	top := s.belowTitle()

@@ -54,6 +54,7 @@ func StartsLikeJSON(head []byte) bool {
 // Continue is Open for a file whose head has been read.
 func Continue(text *blocks.Reader, file record.File, request record.Request, head []byte, isAll bool) (_ record.Source, err error) {
 	s := &source{text: text, request: request, position: file.Position, fields: request.Fields}
+	text.CheckEncoding(request.Resolution == 0)
 	first := skipSpace(head, 0)
 	end := skipValue(head, first)
 	// Arrays that each have a line are the records themselves.

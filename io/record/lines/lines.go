@@ -27,6 +27,8 @@ type Format struct {
 	Terminator string
 	// Delimiter is between fields, unless the request has its own.
 	Delimiter string
+	// CutAt, if set, ends each whole line where it last occurs.
+	CutAt string
 }
 
 // boundary returns where blocks of whole lines, or of words, may be cut.
@@ -49,6 +51,7 @@ func (f Format) Splittable(file record.File) bool {
 func (f Format) Open(config storage.Config, r record.Range, request record.Request) (record.Source, error) {
 	request.Delimiter = cmp.Or(request.Delimiter, f.Delimiter)
 	rules, err := compile(request)
+	rules.cutAt = []byte(f.CutAt)
 	rules.dropsMarks = !f.Text.Raw && f.Terminator == ""
 	text := blocks.NewReader(config, r, f.Text, f.boundary(request.WordsWillDo))
 	s := &source{text: text, rules: rules, terminator: []byte(f.Terminator), position: r.File.Position}

@@ -18,6 +18,7 @@ type rules struct {
 	words, values bool
 	// dropsMarks is for the byte order marks that joined files have at the start of a line.
 	dropsMarks bool
+	cutAt      []byte
 	selectors  []field.Selector
 }
 
@@ -57,7 +58,7 @@ func (p *parser) parse(terminator []byte, use func(*record.Batch) error) (lines 
 	}
 	switch {
 	case len(terminator) > 0:
-		p.cutAt(terminator)
+		p.findRecords(terminator)
 		return len(p.records), p.deliverGiven(p.records, use)
 	case p.words:
 		return p.scanner.CountLineEnds(text), p.deliverWords(use)
@@ -92,8 +93,8 @@ func blankMarks(text []byte) {
 	}
 }
 
-// cutAt finds the records, and blanks out their terminators so that words end there.
-func (p *parser) cutAt(terminator []byte) {
+// findRecords finds the records, and blanks out their terminators so that words end there.
+func (p *parser) findRecords(terminator []byte) {
 	text := p.batch.Text
 	p.records = p.records[:0]
 	for start := 0; start < len(text); {
@@ -129,6 +130,11 @@ func (p *parser) deliverLines(lines []scan.Span, use func(*record.Batch) error) 
 	size := len(b.Text)
 	b.Reset(size, len(p.selectors)+min(len(b.Member), 1))
 	b.Records = lines
+	for i := 0; len(p.cutAt) > 0 && i < len(lines); i++ {
+		if at := bytes.LastIndex(lines[i].In(b.Text), p.cutAt); at >= 0 {
+			lines[i].End = lines[i].Start + uint32(at)
+		}
+	}
 	if last := len(p.selectors); p.members != nil {
 		b.Fields[last] = p.members.AppendValues(b.Fields[last])
 	}

@@ -33,6 +33,7 @@ type column struct {
 	// appendText appends a value that is not null. isJSON is set if that is also its JSON.
 	appendText func(dst []byte, value parquet.Value) []byte
 	isJSON     bool
+	clock      clock
 }
 
 func columnsOf(schema *parquet.Schema) ([]column, error) {
@@ -61,6 +62,7 @@ func appendColumns(columns []column, group parquet.Node, path []string, lists []
 			continue
 		}
 		c := column{name: strings.Join(path, "."), kind: field.Type().Kind(), repeated: len(lists) > 0, lists: lists}
+		c.clock = clockOf(field.Type())
 		c.nested = len(path) > 1 || c.repeated
 		c.appendText, c.isJSON = textOf(field.Type())
 		columns = append(columns, c)
@@ -114,14 +116,18 @@ func appendPlain(dst []byte, v parquet.Value) []byte {
 		return strconv.AppendFloat(dst, float64(v.Float()), 'f', -1, 32)
 	case parquet.Double:
 		return strconv.AppendFloat(dst, v.Double(), 'f', -1, 64)
-	case parquet.Int96: // the nanoseconds of a day, and that day's Julian number
-		const julian1970 = 2440588
-		parts := v.Int96()
-		dst = append(appendDate(dst, int64(int32(parts[2]))-julian1970), 'T')
-		return append(appendClock(dst, time.Duration(parts[1])<<32|time.Duration(parts[0])), 'Z')
+	case parquet.Int96:
+		days, sinceMidnight := splitInt96(v.Int96())
+		return append(appendClock(append(appendDate(dst, days), 'T'), sinceMidnight), 'Z')
 	default:
 		return append(dst, v.ByteArray()...)
 	}
+}
+
+// splitInt96 takes apart the nanoseconds of a day, and that day's Julian number.
+func splitInt96(parts deprecated.Int96) (days int64, sinceMidnight time.Duration) {
+	const julian1970 = 2440588
+	return int64(int32(parts[2])) - julian1970, time.Duration(parts[1])<<32 | time.Duration(parts[0])
 }
 
 func unitOf(unit format.TimeUnit) time.Duration {

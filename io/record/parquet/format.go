@@ -69,6 +69,11 @@ type group struct {
 
 func (s *source) Each(ctx context.Context, use func(*record.Batch) error) error {
 	s.once.Do(func() { s.err = guarded(func() error { return s.open(ctx) }) })
+	read := s.read
+	if s.err == nil && s.request.Resolution > 0 && len(s.asked) == 1 && s.columns[s.asked[0]].clock.unit > 0 && !s.columns[s.asked[0]].repeated {
+		counter := &timeCounter{batch: &record.Batch{}}
+		read = func(g group, use func(*record.Batch) error) error { return s.readTimes(g, counter, use) }
+	}
 	for s.err == nil {
 		next := s.taken.Add(1) - 1
 		if next >= int64(len(s.groups)) {
@@ -76,8 +81,7 @@ func (s *source) Each(ctx context.Context, use func(*record.Batch) error) error 
 		}
 		var useErr error
 		err := guarded(func() error {
-			return s.read(s.groups[next], func(b *record.Batch) error {
-				s.records.Add(int64(len(b.Records)))
+			return read(s.groups[next], func(b *record.Batch) error {
 				useErr = cmp.Or(ctx.Err(), use(b))
 				return useErr
 			})
@@ -85,6 +89,7 @@ func (s *source) Each(ctx context.Context, use func(*record.Batch) error) error 
 		if err != nil {
 			return cmp.Or(useErr, err)
 		}
+		s.records.Add(s.groups[next].NumRows())
 		meter.Of(ctx).Read.Add(s.groups[next].storedSize)
 	}
 	return s.err

@@ -6,9 +6,11 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/beamtally/beamtally/internal/dev/testenv"
 	"github.com/beamtally/beamtally/internal/dev/testenv/recordtest"
@@ -80,6 +82,22 @@ func TestFieldsOfOtherWriters(t *testing.T) {
 			checkColumns(t, file, columnsIn(writer), file.Size)
 			checkColumns(t, file, columnsIn(writer), 1500)
 		})
+	}
+}
+
+func TestTimesAreCountedByPeriod(t *testing.T) {
+	for _, writer := range writers {
+		columns := columnsIn(writer)
+		for _, field := range []string{"day", "ms", "us", "ns", "utc"} {
+			rows, err := recordtest.Read(store(t, load(t, writer)), Format{}, record.Query{Fields: []string{field}, Resolution: time.Minute}, 1<<20, 2)
+			var want []string
+			for _, value := range columns[field] {
+				want = append(want, regexp.MustCompile(`:\d\d(\.\d+)?(Z?)$`).ReplaceAllString(value, ":00$2"))
+			}
+			if got := recordtest.Column(rows, 1); err != nil || !slices.Equal(got, want) {
+				t.Errorf("%s of %s: got %q, %v; want %q", field, writer, got, err, want)
+			}
+		}
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -74,6 +75,19 @@ func Count[T int | int64](s *Set, target *T, name, usage string) {
 		}
 		return nil
 	})
+}
+
+// Share declares a switch that stands for a usual share, and takes another after an equals sign.
+func (s *Set) Share(target *float64, usual float64, name, usage string) {
+	s.BoolFunc(name, usage, func(value string) (err error) {
+		if value == "true" {
+			*target = usual
+		} else if *target, err = strconv.ParseFloat(value, 64); err != nil || !(*target > 0) {
+			return fmt.Errorf("it must be a number such as %v", usual)
+		}
+		return nil
+	})
+	s.declared = append(s.declared, name)
 }
 
 // Size declares a flag whose value is a number of bytes, at least least.

@@ -1,0 +1,44 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// PieceSize is how much a piece of [Config.InOrder] may render before it has to wait for its turn.
+const PieceSize = 8 << 20
+
+// InOrder renders so many pieces side by side. write gets their bytes in order, on the caller's goroutine.
+func (c Config) InOrder(ctx context.Context, pieces int, render func(ctx context.Context, piece int, out *Output) error, write func([]byte) error) error {
+	workers := min(c.Workers(), max(int(c.working()/(2*PieceSize)), 1))
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	group, working := errgroup.WithContext(ctx)
+	toWrite, chunks := make(chan *keyRange, workers-1), newChunks()
+	group.Go(func() error {
+		defer close(toWrite)
+		for piece := range pieces {
+			slot := &keyRange{output: make(chan []byte, PieceSize/chunkSize+1)}
+			if !send(working, toWrite, slot) {
+				return working.Err()
+			}
+			group.Go(func() error {
+				out := &Output{Bytes: chunks.get(), done: working.Done(), chunks: slot.output, free: chunks}
+				err := render(working, piece, out)
+				if err == nil && (len(out.Bytes) == 0 || out.send()) {
+					chunks.put(out.Bytes)
+					close(slot.output)
+				}
+				return err
+			})
+		}
+		return nil
+	})
+	err := writeInOrder(working, toWrite, chunks, chunks, Merge{Write: write})
+	if err != nil {
+		cancel()
+	}
+	return cmp.Or(err, group.Wait(), ctx.Err())
+}
