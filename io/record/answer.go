@@ -60,7 +60,7 @@ func NewAnswerer(query Query, conditions []Condition, file storage.Path) *Answer
 	a.request.Names = append(a.request.Names, a.request.Fields...)
 	a.direct = len(conditions) == 0 && len(a.request.Fields) == len(query.Fields)
 	if a.direct {
-		a.request.Resolution = query.Resolution
+		a.request.Resolution, a.request.Wanted = query.Resolution, query.Wanted
 	}
 	a.request.WordsWillDo = a.direct && a.request.Values && query.Unit == Words
 	return a

@@ -46,6 +46,9 @@ type Query struct {
 	// Resolution, if set, says that the job only counts the timestamps of its one field, to so fine a
 	// time. A format may then give one record for all that agree so far, with [Batch.Times].
 	Resolution time.Duration
+	// Wanted, if set, is asked about positions in ascending order. A format may leave out the text of a
+	// record that is not wanted. It is for a reader with one goroutine.
+	Wanted func(position uint64) bool
 	// WantsHead asks for the Head of each file of lines.
 	WantsHead bool
 	// Delimiter is the character between the fields of a line, which may then be quoted

@@ -26,10 +26,11 @@ type Format interface {
 
 // A Request is what a format is asked for. A [Reader] makes the rest of a [Query] out of that.
 type Request struct {
-	// Fields, FieldsOnly, WantsHead, Pick, Resolution and Delimiter are as in a query.
+	// Fields, FieldsOnly, WantsHead, Pick, Resolution, Wanted and Delimiter are as in a query.
 	Fields                []string
 	FieldsOnly, WantsHead bool
 	Pick                  func(Sample) (column int, err error)
+	Wanted                func(position uint64) bool
 	Resolution            time.Duration
 	Delimiter             string
 	// Names holds the Fields, and the query's Names.

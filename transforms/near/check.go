@@ -27,8 +27,9 @@ func (c checking) NewRekeyer(tally.Schema, tally.Totals) (tally.Rekeyer, error) 
 type heldText struct {
 	raw           []byte
 	hasCandidates byte
-	// parts is set on first use.
-	parts *shingled
+	// parts is kept for a text that has been a candidate before, as those from a template are.
+	parts        *shingled
+	wasCandidate bool
 }
 
 type checker struct {
@@ -39,10 +40,10 @@ type checker struct {
 	block []byte
 	texts map[member]*heldText
 	raw   []byte
-	// parts are used again for each block. Those from used on are free.
-	parts []*shingled
-	used  int
-	key   []byte
+	// The comparer has the parts of compared.
+	compared       *heldText
+	later, earlier shingled
+	key            []byte
 }
 
 // Rekey relies on candidates coming before their record, as members sort.
@@ -50,7 +51,8 @@ func (c *checker) Rekey(rows *tally.Rows, emit *tally.Emitter) error {
 	for rows.Next() {
 		block, rest := tally.CutColumn(rows.Key())
 		if !bytes.Equal(block, c.block) {
-			c.begin(block)
+			c.block, c.raw = append(c.block[:0], block...), c.raw[:0]
+			clear(c.texts)
 		}
 		m, hasCandidates, count := member(rest), rest[len(member{})], int(rest[len(member{})+1])
 		rest = rest[len(m)+2:]
@@ -62,17 +64,6 @@ func (c *checker) Rekey(rows *tally.Rows, emit *tally.Emitter) error {
 		}
 	}
 	return nil
-}
-
-func (c *checker) begin(block []byte) {
-	c.block, c.raw, c.used, c.comparer.own.text = append(c.block[:0], block...), c.raw[:0], 0, nil
-	clear(c.texts)
-	// Each would in time grow to the size of the largest text.
-	size := 0
-	c.parts = slices.DeleteFunc(c.parts, func(parts *shingled) bool {
-		size += cap(parts.plain)
-		return size > 2*blockSize
-	})
 }
 
 func (c *checker) check(later member, candidates []byte, emit *tally.Emitter) error {
@@ -100,19 +91,20 @@ func (c *checker) overlap(later, earlier *heldText) (both, either int) {
 	if bytes.Equal(later.raw, earlier.raw) {
 		return 1, 1
 	}
-	if parts := c.partsOf(later); c.comparer.own.text != parts {
-		c.comparer.start(parts)
+	if c.compared != later {
+		c.compared = later
+		c.shingler.read(&c.later, later.raw)
+		c.comparer.start(&c.later)
 	}
-	return c.comparer.overlap(c.partsOf(earlier), c.threshold)
-}
-
-func (c *checker) partsOf(text *heldText) *shingled {
-	if text.parts == nil {
-		if c.used == len(c.parts) {
-			c.parts = append(c.parts, &shingled{})
+	parts := earlier.parts
+	if parts == nil {
+		parts = &c.earlier
+		if earlier.wasCandidate && len(earlier.raw) < blockSize/4 {
+			parts = &shingled{}
+			earlier.parts = parts
 		}
-		text.parts, c.used = c.parts[c.used], c.used+1
-		c.shingler.read(text.parts, text.raw)
+		earlier.wasCandidate = true
+		c.shingler.read(parts, earlier.raw)
 	}
-	return text.parts
+	return c.comparer.overlap(parts, c.threshold)
 }

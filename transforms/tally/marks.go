@@ -131,6 +131,16 @@ func (m *markReader) moveTo(position uint64) {
 	m.asked = position
 }
 
+// take goes past the marks of a position, at which it stands or after which. It returns the count of the
+// last, or 1 if there is none.
+func (m *markReader) take(position uint64) (count int64, isMarked bool) {
+	count, m.asked = 1, position
+	for ; m.position == position; m.next() {
+		count, isMarked = m.Count, true
+	}
+	return count, isMarked
+}
+
 func (m *markReader) next() {
 	m.Next()
 	m.settle()

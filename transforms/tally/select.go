@@ -92,6 +92,12 @@ func (c content) renderSelection(ctx context.Context, how Rendering) (Totals, er
 		split, marks := selected.Splits[i], c.newMarkReader(ctx, selected.Index)
 		defer progress.Merged.Add(split.Size())
 		query := record.Query{Names: c.Schema.Reads.Fields, Delimiter: c.Schema.Reads.Delimiter}
+		ahead := c.newMarkReader(ctx, selected.Index)
+		query.Wanted = func(position uint64) bool {
+			ahead.moveTo(position)
+			_, isMarked := ahead.take(position)
+			return Choice(isMarked) == selected.Choice
+		}
 		return record.NewReader(split, query).Each(ctx, func(batch *record.Batch) error {
 			copied, err := selected.copy(batch, marks, &how, out)
 			read.Add(int64(len(batch.Records)))
@@ -99,7 +105,7 @@ func (c content) renderSelection(ctx context.Context, how Rendering) (Totals, er
 			if err != nil {
 				return storage.Name(split.Ranges[0].File.Path, err)
 			}
-			return cmp.Or(marks.err(), ctx.Err())
+			return cmp.Or(marks.err(), ahead.err(), ctx.Err())
 		})
 	}, how.Write)
 	totals := c.Totals
@@ -116,18 +122,12 @@ func (s *selection) copy(batch *record.Batch, marks *markReader, how *Rendering,
 	marks.moveTo(batch.Record(0).Position())
 	for i := range batch.Records {
 		r := batch.Record(i)
-		position, count := r.Position(), int64(1)
+		position := r.Position()
 		if marks.position < position {
 			return copied, errChanged
 		}
-		isMarked := Choice(marks.position == position)
-		if isMarked {
-			count = marks.Count
-		}
-		for marks.asked = position; marks.position == position; {
-			marks.next()
-		}
-		if isMarked != s.Choice {
+		count, isMarked := marks.take(position)
+		if Choice(isMarked) != s.Choice {
 			continue
 		}
 		out.Bytes, copied = how.Append(out.Bytes, r.Text(), count), copied+1

@@ -26,6 +26,8 @@ type row struct {
 	// ours replaces the usual way to run command. It returns the folder of parts.
 	ours  func(input string) (cost, string, error)
 	peers []peer
+	// describe, if set, says something of the result in place of the peers.
+	describe func(input, parts string) (string, error)
 }
 
 // A peer is another way to do a row's job.
@@ -84,6 +86,13 @@ func (r row) measure() (string, error) {
 		return "", err
 	}
 	var peers []string
+	if r.describe != nil {
+		description, err := r.describe(input, parts)
+		if err != nil {
+			return "", err
+		}
+		peers = append(peers, description)
+	}
 	fastest, ratio := math.Inf(1), ""
 	for _, p := range r.peers {
 		theirs, err := best(func() (cost, error) { return p.run(input) })
@@ -159,8 +168,8 @@ func database(name, query string) peer {
 }
 
 func peersPython() (string, error) {
-	dir, err := input{"three-peers", func(dir string) error {
-		return shell(`python3 -m venv "$1" && "$1/bin/pip" -q install chdb==4.6.0 chdb-core==26.12.0 duckdb==2.0.1 polars==2.2.0`, dir)
+	dir, err := input{"four-peers", func(dir string) error {
+		return shell(`python3 -m venv "$1" && "$1/bin/pip" -q install chdb==4.6.0 chdb-core==26.12.0 duckdb==2.0.1 polars==2.2.0 daft==0.7.26`, dir)
 	}}.path()
 	return filepath.Join(dir, "bin", "python"), err
 }

@@ -15,6 +15,14 @@ elif name == "Polars":
 
     pl.select(1)
     run = eval
+elif name == "Daft":
+    os.environ["DO_NOT_TRACK"] = "1"
+    os.environ["DAFT_PROGRESS_BAR"] = "0"
+    import daft
+
+    daft.from_pydict({"a": [1]}).collect()
+    open(out, "wb").close()  # its signatures stay in memory
+    run = eval
 else:
     import duckdb
 

@@ -153,11 +153,13 @@ func (d *dialect) unescape(dst, text []byte, inQuotes, backslashes bool) []byte 
 
 // values returns those of a row as strings.
 func (d *dialect) values(text []byte, r *row) []string {
-	b := record.Batch{Text: slices.Clip(text)}
 	values := make([]string, len(r.cells))
 	for i := range r.cells {
-		if c := &r.cells[i]; c.end > c.start {
-			span := d.value(&b, c)
+		if c := r.cells[i]; c.end > c.start {
+			// The batch has only the cell, since a value with escapes is appended to a copy of its text.
+			b := record.Batch{Text: slices.Clip(text[c.start:c.end])}
+			c.start, c.end, c.open, c.close = 0, c.end-c.start, c.open-c.start, c.close-c.start
+			span := d.value(&b, &c)
 			values[i] = string(span.In(b.Text))
 		}
 	}

@@ -34,7 +34,7 @@ func drawValue(t *rapid.T, kind, depth int) string {
 	case 0:
 		return rapid.SampledFrom([]string{"null", "true", "0", "-1.50", "1e3", "12345678901234567890"}).Draw(t, "scalar")
 	case 1:
-		pieces := []string{"a", "é", " ", `\"`, `\\`, `\n`, `\/`, `\u00e9`, `\ud83d\ude00`, "{", "]", ",", `\"a\":`}
+		pieces := []string{"a", "é", " ", `\"`, `\\`, `\n`, `\/`, `\u00e9`, `\ud83d\ude00`, "{", "]", ",", `\"a\":`, strings.Repeat(`x\t\\`, 30), strings.Repeat("y", 70)}
 		return `"` + strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 5).Draw(t, "string"), "") + `"`
 	case 2:
 		for range rapid.IntRange(0, 3).Draw(t, "elements") {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/json"
-	"slices"
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/io/record"
@@ -164,93 +163,4 @@ func (w *walker) seeMember(wanted names, colon int) *name {
 		}
 	}
 	return n
-}
-
-// nameBefore returns the string that text ends with.
-func nameBefore(text []byte) []byte {
-	text = bytes.TrimSuffix(bytes.TrimRight(text, " \t\r\n"), []byte{'"'})
-	open := bytes.LastIndexByte(text, '"')
-	for open > 0 && text[open-1] == '\\' {
-		open = bytes.LastIndexByte(text[:open], '"')
-	}
-	if bytes.IndexByte(text[open+1:], '\\') < 0 {
-		return text[open+1:]
-	}
-	return AppendDecoded(nil, text[open+1:])
-}
-
-// null stands in found for a field that is there, but has no value.
-var null = scan.Span{Start: 2, End: 1}
-
-// valueAt returns the span of a value. One that is damaged is missing, and the walk fails there.
-func (w *walker) valueAt(start int) scan.Span {
-	if byteAt(w.text, start) == '"' {
-		value, _ := w.stringAt(start)
-		return value
-	}
-	switch end := skipValue(w.text, start); {
-	case end > len(w.text) || end == start:
-		return record.Missing
-	case string(w.text[start:end]) == "null":
-		return null
-	default:
-		return record.SpanOf(start, end)
-	}
-}
-
-// stringAt returns the value of a string, and its end. One that has escapes is put after the batch's text.
-func (w *walker) stringAt(open int) (value scan.Span, end int) {
-	const piece = 32
-	text, from := w.text, open+1
-	stop := w.nextStop(from)
-	if stop < len(text) && text[stop] == '"' {
-		return record.SpanOf(from, stop), stop + 1
-	}
-	out := w.batch.Text
-	size := len(out)
-	for ; stop < len(text); stop = w.nextStop(from) {
-		// Escapes are close together in most text, and a copy of a fixed size has no branches.
-		if n := len(out); stop-from <= piece && from+piece <= len(text) && n+piece <= cap(out) {
-			*(*[piece]byte)(out[n : n+piece]) = [piece]byte(text[from:])
-			out = out[:n+stop-from]
-		} else {
-			out = append(out, text[from:stop]...)
-		}
-		if text[stop] == '"' {
-			w.batch.Text = slices.Grow(out, 2*piece)
-			return w.batch.Since(size), stop + 1
-		}
-		if c := unescaped[byteAt(text, stop+1)]; c != 0 {
-			out, from = append(out, c), stop+2
-			continue
-		}
-		var width int
-		out, width = appendEscape(out, text[stop:])
-		from = stop + width
-	}
-	return record.Missing, len(text)
-}
-
-// addValues adds those of a record that has been walked to the batch.
-func (w *walker) addValues(at, end int) {
-	b := w.batch
-	for text := w.text[:end]; at < end; {
-		start := at
-		switch c := text[at]; {
-		case c == '"':
-			var value scan.Span
-			value, at = w.stringAt(start)
-			if byteAt(text, skipSpace(text, at)) != ':' {
-				b.Values = append(b.Values, value)
-			}
-		case c == ',' || c == ':' || c|0x20 == '{' || c|0x20 == '}' || isSpace(c):
-			at++
-		default:
-			at = skipScalar(text, at)
-			if string(text[start:at]) != "null" {
-				b.Values = append(b.Values, record.SpanOf(start, at))
-			}
-		}
-	}
-	b.ValueEnds = append(b.ValueEnds, len(b.Values))
 }

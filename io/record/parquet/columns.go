@@ -33,7 +33,9 @@ type column struct {
 	// appendText appends a value that is not null. isJSON is set if that is also its JSON.
 	appendText func(dst []byte, value parquet.Value) []byte
 	isJSON     bool
-	clock      clock
+	// isText is set if a value's bytes are its text.
+	isText bool
+	clock  clock
 }
 
 func columnsOf(schema *parquet.Schema) ([]column, error) {
@@ -62,6 +64,7 @@ func appendColumns(columns []column, group parquet.Node, path []string, lists []
 			continue
 		}
 		c := column{name: strings.Join(path, "."), kind: field.Type().Kind(), repeated: len(lists) > 0, lists: lists}
+		c.isText = c.kind == parquet.ByteArray && !c.isJSON
 		c.clock = clockOf(field.Type())
 		c.nested = len(path) > 1 || c.repeated
 		c.appendText, c.isJSON = textOf(field.Type())

@@ -86,8 +86,11 @@ func (r *columnReader) read(b *record.Batch, spans []scan.Span, rows int) ([]sca
 		n, err := r.ReadValues(r.values[:rows])
 		for i := range r.values[:n] {
 			span := record.Missing
-			if size := len(b.Text); !r.values[i].IsNull() {
-				b.Text = r.column.appendText(b.Text, r.values[i])
+			if size, v := len(b.Text), &r.values[i]; r.column.isText && !v.IsNull() {
+				b.Text = append(b.Text, v.ByteArray()...)
+				span = b.Since(size)
+			} else if !v.IsNull() {
+				b.Text = r.column.appendText(b.Text, *v)
 				span = b.Since(size)
 			}
 			spans = append(spans, span)
@@ -106,18 +109,21 @@ func (r *columnReader) read(b *record.Batch, spans []scan.Span, rows int) ([]sca
 // byRows reads all columns.
 func (s *source) byRows(g group, b *record.Batch) (fill func(rows int) error, closeAll func()) {
 	reader, buffer := g.Rows(), make([]parquet.Row, batchSize/4)
-	byColumn := make([][]parquet.Value, len(s.columns))
+	byColumn, position := make([][]parquet.Value, len(s.columns)), s.File.Position+uint64(g.firstRow)
 	fill = func(rows int) error {
 		n, err := reader.ReadRows(buffer[:min(rows, len(buffer))])
 		if errors.Is(err, io.EOF) && n > 0 {
 			err = nil
 		}
 		for _, row := range buffer[:n] {
-			row.Range(func(column int, values []parquet.Value) bool {
-				byColumn[column] = values
-				return true
-			})
-			s.addRow(b, row, byColumn)
+			if len(s.asked) > 0 {
+				row.Range(func(column int, values []parquet.Value) bool {
+					byColumn[column] = values
+					return true
+				})
+			}
+			s.addRow(b, row, byColumn, !s.request.FieldsOnly && (s.request.Wanted == nil || s.request.Wanted(position)))
+			position++
 		}
 		if n == 0 && err == nil {
 			return errFewerValues
@@ -127,9 +133,9 @@ func (s *source) byRows(g group, b *record.Batch) (fill func(rows int) error, cl
 	return fill, func() { _ = reader.Close() }
 }
 
-func (s *source) addRow(b *record.Batch, row parquet.Row, byColumn [][]parquet.Value) {
+func (s *source) addRow(b *record.Batch, row parquet.Row, byColumn [][]parquet.Value, withText bool) {
 	size := len(b.Text)
-	if !s.request.FieldsOnly {
+	if withText {
 		b.Text = appendRow(b.Text, row)
 	}
 	b.Records = append(b.Records, b.Since(size))

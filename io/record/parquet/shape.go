@@ -8,7 +8,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress"
 
 	"github.com/beamtally/beamtally/io/record"
 )
@@ -19,20 +21,21 @@ import (
 
 func appendRow(dst []byte, row parquet.Row) []byte {
 	column := 0
-	for _, v := range row {
+	for i := range row {
+		v := &row[i]
 		dst, column = append(dst, byte(v.Column()-column), byte(v.RepetitionLevel()), byte(v.DefinitionLevel())), v.Column()
-		if v.IsNull() {
+		switch kind := v.Kind(); {
+		case v.IsNull():
 			dst = append(dst, 0)
-			continue
+		case kind == parquet.Int64 || kind == parquet.Double:
+			dst = binary.LittleEndian.AppendUint64(append(dst, 8+1), v.Uint64())
+		case kind == parquet.ByteArray || kind == parquet.FixedLenByteArray:
+			dst = append(binary.AppendUvarint(dst, uint64(len(v.ByteArray()))+1), v.ByteArray()...)
+		default:
+			size := len(dst)
+			dst = v.AppendBytes(append(dst, 0))
+			dst[size] = byte(len(dst) - size)
 		}
-		var room [12]byte
-		var content []byte
-		if v.Kind() == parquet.ByteArray || v.Kind() == parquet.FixedLenByteArray {
-			content = v.ByteArray()
-		} else {
-			content = v.AppendBytes(room[:0])
-		}
-		dst = append(binary.AppendUvarint(dst, uint64(len(content))+1), content...)
 	}
 	return dst
 }
@@ -42,13 +45,21 @@ func decodeRow(row parquet.Row, text []byte, columns []column) parquet.Row {
 	for column := 0; len(text) > 0; {
 		column += int(text[0])
 		size, width := binary.Uvarint(text[3:])
-		end, v := 3+width+max(int(size)-1, 0), parquet.NullValue()
-		if size > 0 {
-			v = columns[column].kind.Value(text[3+width : end])
-		}
-		row, text = append(row, v.Level(int(text[1]), int(text[2]), column)), text[end:]
+		end := 3 + width + max(int(size)-1, 0)
+		row = append(row, valueOf(columns[column].kind, text[3+width:end], size == 0).Level(int(text[1]), int(text[2]), column))
+		text = text[end:]
 	}
 	return row
+}
+
+func valueOf(kind parquet.Kind, content []byte, isNull bool) parquet.Value {
+	switch {
+	case isNull:
+		return parquet.NullValue()
+	case kind == parquet.ByteArray:
+		return parquet.ByteArrayValue(content)
+	}
+	return kind.Value(content)
 }
 
 // shape is a [record.Shape].
@@ -119,8 +130,15 @@ func (s shape) NewWriter(w io.Writer, countColumn string) (io.WriteCloser, error
 	if countColumn != "" {
 		schema = parquet.NewSchema(schema.Name(), extended{schema, parquet.Group{countColumn: parquet.Int(64)}.Fields()[0]})
 	}
-	file := parquet.NewWriter(w, schema, parquet.Compression(&parquet.Snappy))
+	file := parquet.NewWriter(w, schema, parquet.Compression(fastSnappy{&parquet.Snappy}))
 	return &writer{file: file, columns: p.columns, counts: countColumn != ""}, nil
+}
+
+// fastSnappy takes half the time of the library's encoder, for pages that are a little larger.
+type fastSnappy struct{ compress.Codec }
+
+func (fastSnappy) Encode(dst, src []byte) ([]byte, error) {
+	return s2.EncodeSnappy(dst[:cap(dst)], src), nil
 }
 
 // extended is a group with one more field, last.

@@ -1,0 +1,133 @@
+package jsonl
+
+import (
+	"bytes"
+	"math/bits"
+	"slices"
+	"unsafe"
+
+	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/io/record/scan"
+)
+
+// nameBefore returns the string that text ends with.
+func nameBefore(text []byte) []byte {
+	text = bytes.TrimSuffix(bytes.TrimRight(text, " \t\r\n"), []byte{'"'})
+	open := bytes.LastIndexByte(text, '"')
+	for open > 0 && text[open-1] == '\\' {
+		open = bytes.LastIndexByte(text[:open], '"')
+	}
+	if bytes.IndexByte(text[open+1:], '\\') < 0 {
+		return text[open+1:]
+	}
+	return AppendDecoded(nil, text[open+1:])
+}
+
+// null stands in found for a field that is there, but has no value.
+var null = scan.Span{Start: 2, End: 1}
+
+// valueAt returns the span of a value. One that is damaged is missing, and the walk fails there.
+func (w *walker) valueAt(start int) scan.Span {
+	if byteAt(w.text, start) == '"' {
+		value, _ := w.stringAt(start)
+		return value
+	}
+	switch end := skipValue(w.text, start); {
+	case end > len(w.text) || end == start:
+		return record.Missing
+	case string(w.text[start:end]) == "null":
+		return null
+	default:
+		return record.SpanOf(start, end)
+	}
+}
+
+// stringAt returns the value of a string, and its end. One that has escapes is put after the batch's text.
+func (w *walker) stringAt(open int) (value scan.Span, end int) {
+	text, from := w.text, open+1
+	stop := w.nextStop(from)
+	if stop < len(text) && text[stop] == '"' {
+		return record.SpanOf(from, stop), stop + 1
+	}
+	out := w.batch.Text
+	size := len(out)
+	for stop < len(text) {
+		out, from = w.appendSimple(out, from)
+		stop = w.nextStop(from)
+		if stop >= len(text) {
+			break
+		}
+		out = slices.Grow(append(out, text[from:stop]...), simpleRoom)
+		if text[stop] == '"' {
+			w.batch.Text = out
+			return w.batch.Since(size), stop + 1
+		}
+		var width int
+		out, width = appendEscape(out, text[stop:])
+		from = stop + width
+	}
+	return record.Missing, len(text)
+}
+
+// simpleRoom is the spare capacity that appendSimple needs for one mask's text.
+const simpleRoom = 3 * scan.Stride
+
+// appendSimple decodes a string from a position on, as long as its escapes are of one letter and there is
+// room. It copies a fixed size each time, which takes no branch that depends on the text.
+func (w *walker) appendSimple(out []byte, from int) (_ []byte, stopped int) {
+	text, n := w.text, len(out)
+	out = out[:cap(out)]
+	start := from &^ (scan.Stride - 1)
+	for ; start+simpleRoom <= len(text) && n+simpleRoom <= len(out); start += scan.Stride {
+		source, target := (*[simpleRoom]byte)(text[start:]), (*[simpleRoom]byte)(out[n:])
+		// These two are within the arrays, and so below two strides.
+		read, written := uint(from-start), uint(0)
+		for stops := w.stops[start/scan.Stride] >> read << read; stops != 0; stops &= stops - 1 {
+			stop := uint(bits.TrailingZeros64(stops))
+			c := unescaped[source[stop+1]]
+			if source[stop] == '"' || c == 0 {
+				return out[:n+int(written)], start + int(read)
+			}
+			copyStride(target[written%(2*scan.Stride):], source[read%(2*scan.Stride):])
+			written += stop - read
+			target[written%(2*scan.Stride)] = c
+			read, written = stop+2, written+1
+		}
+		copyStride(target[written%(2*scan.Stride):], source[read%(2*scan.Stride):])
+		rest := max(scan.Stride-int(read), 0)
+		from, n = start+int(read)+rest, n+int(written)+rest
+	}
+	return out[:n], from
+}
+
+func copyStride(to, from []byte) {
+	t, f := (*[4][16]byte)(unsafe.Pointer((*[scan.Stride]byte)(to))), (*[4][16]byte)(unsafe.Pointer((*[scan.Stride]byte)(from)))
+	t[0] = f[0]
+	t[1] = f[1]
+	t[2] = f[2]
+	t[3] = f[3]
+}
+
+// addValues adds those of a record that has been walked to the batch.
+func (w *walker) addValues(at, end int) {
+	b := w.batch
+	for text := w.text[:end]; at < end; {
+		start := at
+		switch c := text[at]; {
+		case c == '"':
+			var value scan.Span
+			value, at = w.stringAt(start)
+			if byteAt(text, skipSpace(text, at)) != ':' {
+				b.Values = append(b.Values, value)
+			}
+		case c == ',' || c == ':' || c|0x20 == '{' || c|0x20 == '}' || isSpace(c):
+			at++
+		default:
+			at = skipScalar(text, at)
+			if string(text[start:at]) != "null" {
+				b.Values = append(b.Values, record.SpanOf(start, at))
+			}
+		}
+	}
+	b.ValueEnds = append(b.ValueEnds, len(b.Values))
+}
