@@ -71,6 +71,9 @@ func (c *cursor) advanceSlowly(previous []byte) uint64 {
 		c.block, c.blocks, c.next = c.blocks[0], c.blocks[1:], 0
 	}
 	isFirst := c.next == 0
+	if c.next+readAheadEnd <= cap(c.block) {
+		prefetch(unsafe.Pointer(&c.block[c.next]), readAheadOffset[:], cacheLine)
+	}
 	if !c.read() || c.shared > len(previous) {
 		c.damaged, c.block, c.blocks, c.next = true, nil, nil, 0
 		return exhausted

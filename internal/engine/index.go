@@ -15,6 +15,8 @@ import (
 type Index struct {
 	Run   Run
 	Pages []Page
+	// Counted is the sum of the counts.
+	Counted int64
 }
 
 // A Page is some whole blocks of an index, which are read together.
@@ -37,7 +39,8 @@ func (r Runs) Index(ctx context.Context) (index Index, err error) {
 	fill := func(path storage.Path, w io.Writer) (err error) {
 		var offset int64
 		index.Pages = nil
-		index.Run, err = mergeToRun(ctx, r.Config, runs, func(blocks []byte) error {
+		var totals Totals
+		index.Run, totals, err = mergeWithTotals(ctx, r.Config, runs, func(blocks []byte) error {
 			key, err := firstKey(blocks[blockHeader:])
 			if err == nil {
 				index.Pages = append(index.Pages, Page{slices.Clone(key), offset, int64(len(blocks))})
@@ -46,7 +49,7 @@ func (r Runs) Index(ctx context.Context) (index Index, err error) {
 			}
 			return err
 		})
-		index.Run.File = path
+		index.Run.File, index.Counted = path, totals.Counted
 		return err
 	}
 	if r.Config.Scratch != "" && r.Size() > r.Config.inline()/4 {

@@ -181,7 +181,7 @@ func (c *cutter) cut(size int64) (*keyRange, error) {
 	// last is the first key of the last block that was taken.
 	var last []byte
 	inGroup := func() bool { return c.group > 0 && bytes.HasPrefix(last, leading(c.waiting[0].nextKey, c.group)) }
-	for ; len(c.waiting) > 0 && (keys.decoded < size || keys.decoded < size+maxRangeSize && inGroup()); blocks++ {
+	for ; len(c.waiting) > 0 && (keys.decoded < size || keys.decoded < 2*size && inGroup()); blocks++ {
 		reader := c.waiting[0]
 		last = reader.nextKey
 		keys.decoded += reader.nextDecoded

@@ -58,9 +58,14 @@ func (r Runs) Merge(ctx context.Context, merge Merge) (Totals, error) {
 
 // mergeToRun merges runs into the blocks of a single one.
 func mergeToRun(ctx context.Context, config Config, runs []Run, write func([]byte) error) (Run, error) {
+	merged, _, err := mergeWithTotals(ctx, config, runs, write)
+	return merged, err
+}
+
+func mergeWithTotals(ctx context.Context, config Config, runs []Run, write func([]byte) error) (Run, Totals, error) {
 	merged := Run{Payloads: runs[0].Payloads}
 	var encoders []*encoder
-	_, err := mergeRuns(ctx, config, runs, Merge{Write: write, keepsExcluded: true, NewRenderer: func() Renderer {
+	totals, err := mergeRuns(ctx, config, runs, Merge{Write: write, keepsExcluded: true, NewRenderer: func() Renderer {
 		e := &encoder{Run: merged, blockSize: scratchBlockSize}
 		encoders = append(encoders, e)
 		return e.render
@@ -69,7 +74,7 @@ func mergeToRun(ctx context.Context, config Config, runs []Run, write func([]byt
 		merged.Size, merged.Decoded = merged.Size+e.Size, merged.Decoded+e.Decoded
 		merged.LargestBlock = max(merged.LargestBlock, e.LargestBlock)
 	}
-	return merged, err
+	return merged, totals, err
 }
 
 func (e *encoder) render(records *Records, out *Output) error {

@@ -25,6 +25,7 @@ type Table struct {
 	// memory is the most that the table may take, and overflows how often it was full.
 	memory    int64
 	overflows int
+	seen      keySample
 	// allLong is set if the last batch had no short key, as the next may not.
 	allLong bool
 
@@ -75,6 +76,20 @@ func (t *Table) PutFirst(key []byte, count int64, position uint64, text []byte) 
 	p.keys, p.counts = append(p.keys, t.hold(key)), append(p.counts, count)
 	p.payloads = append(p.payloads, payload{position, text})
 	t.settleIfFull()
+}
+
+// AddFirst is PutFirst for each of the keys in text, with 1, no text, and base plus its start as its position.
+func (t *Table) AddFirst(text []byte, keys []scan.Span, base uint64) {
+	t.Settle()
+	text = slices.Grow(text, shortKeySize)
+	for batch := range slices.Chunk(keys, batchSize) {
+		payloads := slices.Grow(t.pending.payloads, batchSize)[:len(batch)]
+		for i, key := range batch {
+			payloads[i] = payload{position: base + uint64(key.Start)}
+		}
+		t.insert(batchOf{text: text, keys: batch, payloads: payloads}, wholeBatch[:len(batch)])
+		t.pending.payloads = payloads[:0]
+	}
 }
 
 // Exclude hides a key from the end of any merge, whatever else is added for it. It is for a table that

@@ -1,8 +1,13 @@
 package engine
 
+import (
+	"hash/maphash"
+	"math"
+)
+
 // A table holds a large vocabulary from the start. Beyond that, more memory costs
 // as much in page faults and cache misses as it saves in merging, so a table grows
-// again only when its runs have become many.
+// again only when its keys come back after it has been emptied, or its runs have become many.
 const (
 	firstTableMemory      = 96 << 20
 	maxTableMemory        = growth * firstTableMemory
@@ -58,9 +63,12 @@ func (t *Table) overflow() {
 		bytes:      t.short.used*shortRecordSize + len(t.store.bytes),
 	}
 	t.emptySlots()
+	t.overflows++
+	if t.memory > firstTableMemory && t.overflows < overflowsBeforeGrowth && t.seen.comeBack(&t.store) {
+		t.overflows = overflowsBeforeGrowth
+	}
 	t.emptyStore()
 	memory := int64(firstTableMemory)
-	t.overflows++
 	if t.overflows >= overflowsBeforeGrowth {
 		memory = maxTableMemory
 	}
@@ -69,4 +77,23 @@ func (t *Table) overflow() {
 		spare := total/32 + 1
 		t.share(memory, shares{needed.shortSlots + spare, needed.longSlots + spare, needed.entries + spare, needed.bytes + spare})
 	}
+}
+
+// A keySample holds the hashes of about one in a thousand keys.
+type keySample map[uint64]bool
+
+// comeBack samples the keys of a store, and reports whether many of them were in earlier ones.
+func (k *keySample) comeBack(s *store) bool {
+	const oneIn, most = 1024, 10_000
+	if *k == nil {
+		*k = keySample{}
+	}
+	sampled, known := 0, 0
+	for _, e := range s.entries {
+		if (e.digits+uint64(e.size)<<8)*oddGoldenRatio < math.MaxUint64/oneIn && sampled < most {
+			hash := maphash.Bytes(longSeed, s.key(e))
+			sampled, known, (*k)[hash] = sampled+1, known+oneIf((*k)[hash]), true
+		}
+	}
+	return known*2 > sampled
 }

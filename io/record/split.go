@@ -42,6 +42,10 @@ type Request struct {
 	WordsWillDo bool
 }
 
+// NeedsEncodingCheck reports whether invalid text could go unnoticed into a result. It cannot if only
+// timestamps are counted, or if the file has been read before.
+func (r Request) NeedsEncodingCheck() bool { return r.Resolution == 0 && r.Wanted == nil }
+
 // NamesAField reports whether any field is given by its name and not by its number.
 func (r Request) NamesAField() bool {
 	return slices.ContainsFunc(r.Names, func(field string) bool { return Number(field) == 0 })

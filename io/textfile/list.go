@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"time"
 
@@ -61,13 +62,49 @@ func (in *Input) addPath(ctx context.Context, path string) error {
 		if match.Kind == storage.Folder {
 			err = in.addFolder(ctx, match, nil)
 		} else {
-			err = in.addFile(ctx, match, nil)
+			err = in.addNamedFile(ctx, match)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// addNamedFile reads a part of a result as its folder would be read.
+func (in *Input) addNamedFile(ctx context.Context, file storage.Info) error {
+	dir := file.Path.Dir()
+	if result.IsPart(file) && in.params.Format == "" && !in.params.Raw && dir != in.lastDescribed {
+		in.lastDescribed = dir
+		files, err := in.params.Storage.FileSystem(dir)
+		if err != nil {
+			return err
+		}
+		entries, err := files.List(ctx, dir)
+		if err != nil && !errors.Is(err, fs.ErrPermission) {
+			return err
+		}
+		if _, err := in.describe(ctx, files, dir, entries); err != nil {
+			return err
+		}
+	}
+	if described := in.Results[dir]; described != nil && result.IsPart(file) {
+		return in.addFile(ctx, file, &described.Layout)
+	}
+	return in.addFile(ctx, file, nil)
+}
+
+// describe returns the layout of a folder that is a result, and notes its description.
+func (in *Input) describe(ctx context.Context, files storage.FileSystem, dir storage.Path, entries []storage.Info) (*result.Layout, error) {
+	described, err := result.Describe(ctx, files, entries)
+	if described != nil {
+		in.Results[dir] = described
+		return &described.Layout, nil
+	}
+	if in.params.Format != "" {
+		return nil, nil
+	}
+	return nil, err
 }
 
 func (in *Input) addFolder(ctx context.Context, folder storage.Info, ancestors []storage.Path) error {
@@ -82,13 +119,9 @@ func (in *Input) addFolder(ctx context.Context, folder storage.Info, ancestors [
 	if err != nil {
 		return err
 	}
-	var layout *result.Layout
-	described, err := result.Describe(ctx, files, entries)
-	if err != nil && in.params.Format == "" {
+	layout, err := in.describe(ctx, files, folder.Path, entries)
+	if err != nil {
 		return err
-	}
-	if described != nil {
-		in.Results[folder.Path], layout = described, &described.Layout
 	}
 	for _, entry := range entries {
 		var err error

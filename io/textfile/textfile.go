@@ -105,6 +105,8 @@ type Input struct {
 	text    blocks.Settings
 	formats []record.Format
 	files   []record.File
+	// lastDescribed is the folder of the last part that was named by itself.
+	lastDescribed storage.Path
 }
 
 // Len returns the number of files.

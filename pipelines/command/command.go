@@ -150,6 +150,9 @@ func limitMemory(budget int64) int64 {
 	const untilGrown, afterwards = 6400, 100
 	debug.SetGCPercent(untilGrown)
 	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, afterwards)
+	if budget > 0 {
+		releaseProgramPages()
+	}
 	left := max(budget-program-overhead, 0) // the default is for each worker to find out
 	// Each processor has caches of its own, also one that the budget leaves idle.
 	if busy := (engine.Config{Memory: left}).Workers() + 1; busy < runtime.GOMAXPROCS(0) {

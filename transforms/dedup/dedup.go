@@ -22,7 +22,6 @@ import (
 func init() {
 	tally.Register(job{})
 	tally.Register(firstSeen{})
-	tally.Register(firstPositions{})
 	tally.Register(members{})
 	tally.Register(matching{})
 }
@@ -121,7 +120,7 @@ func DistinctRuns(s beam.Scope, input beam.PCollection, params Params, except ..
 	}
 	switch summed := tally.Sum(s, beam.Flatten(s, runs...)); {
 	case keys.Rereads:
-		return tally.Select(s, input, tally.Marks(s, tally.Rekey(s, summed, firstPositions{})), tally.WithMark)
+		return tally.Select(s, input, summed, tally.Listed)
 	case params.Order == FirstSeen:
 		return tally.Rekey(s, summed, firstSeen{})
 	default:

@@ -89,6 +89,10 @@ func (k *keyer) Map(batch *record.Batch, emit *tally.Emitter) error {
 		emit.AddEach(batch.Text, batch.Records)
 		return nil
 	}
+	if k.keeps == tally.FirstPosition && !k.Excepted && !k.changesRecord() {
+		emit.KeepEach(batch)
+		return nil
+	}
 	for i := range batch.Records {
 		r := batch.Record(i)
 		key, rank, err := k.keyAndRank(r, emit)

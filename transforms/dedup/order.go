@@ -17,21 +17,3 @@ func (firstSeen) Rekey(rows *tally.Rows, emit *tally.Emitter) error {
 	}
 	return nil
 }
-
-// firstPositions is the pass that keeps only those positions.
-type firstPositions struct{}
-
-func (firstPositions) Plan(from tally.Schema) tally.Plan {
-	from.Keeps, from.MinCount, from.NewKeys = tally.Nothing, 0, true
-	return tally.Plan{Schema: from, Into: tally.FirstPart}
-}
-
-func (f firstPositions) NewRekeyer(tally.Schema, tally.Totals) (tally.Rekeyer, error) { return f, nil }
-
-func (firstPositions) Rekey(rows *tally.Rows, emit *tally.Emitter) error {
-	key := make([]byte, 0, 64)
-	for rows.Next() {
-		emit.Add(tally.AppendPosition(key, rows.Position()), rows.Count())
-	}
-	return nil
-}

@@ -37,12 +37,13 @@ func (b banding) Schema() tally.Schema { return b.Reading.schema() }
 func (b banding) NewMapper() (tally.Mapper, error) {
 	p := b.Reading.Params
 	return &bander{
-		excepted: b.Reading.Excepted, texts: textReader{fields: len(p.Fields)}, shingler: shingler{width: p.Shingle},
+		params: p, excepted: b.Reading.Excepted, texts: textReader{fields: len(p.Fields)}, shingler: shingler{width: p.Shingle},
 		bins: make([]uint64, bands*layoutFor(p.Threshold).rows),
 	}, p.Validate()
 }
 
 type bander struct {
+	params   Params
 	excepted bool
 	texts    textReader
 	shingler shingler
@@ -78,6 +79,11 @@ func (b *bander) Map(batch *record.Batch, emit *tally.Emitter) error {
 
 // hashBands gives a text without words no bands, so that it only meets its copies.
 func (b *bander) hashBands(text []byte, hashes []uint64) (_ []uint64, whole uint64) {
+	drop, done := makeRoom(len(text)/2, b.params)
+	defer done()
+	if drop {
+		defer func() { b.text = shingled{} }()
+	}
 	b.shingler.read(&b.text, text)
 	if len(b.text.hashes) == 0 {
 		return nil, hashOf(text)

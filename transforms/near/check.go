@@ -20,7 +20,7 @@ func (checking) Plan(from tally.Schema) tally.Plan {
 }
 
 func (c checking) NewRekeyer(tally.Schema, tally.Totals) (tally.Rekeyer, error) {
-	return &checker{threshold: c.Params.Threshold, shingler: shingler{width: c.Params.Shingle}, texts: map[member]*heldText{}}, nil
+	return &checker{params: c.Params, shingler: shingler{width: c.Params.Shingle}, texts: map[member]*heldText{}}, nil
 }
 
 // A heldText is one of the current block.
@@ -33,9 +33,9 @@ type heldText struct {
 }
 
 type checker struct {
-	threshold float64
-	shingler  shingler
-	comparer  comparer
+	params   Params
+	shingler shingler
+	comparer comparer
 
 	block []byte
 	texts map[member]*heldText
@@ -73,7 +73,7 @@ func (c *checker) check(later member, candidates []byte, emit *tally.Emitter) er
 			return fault.Input("an input has changed since the job first read it")
 		}
 		both, either := c.overlap(c.texts[later], earlier)
-		if float64(both)/float64(either) < c.threshold {
+		if float64(both)/float64(either) < c.params.Threshold {
 			continue
 		}
 		c.key = append(append(tally.AppendPosition(c.key[:0], later.position()), candidate...), earlier.hasCandidates)
@@ -91,6 +91,11 @@ func (c *checker) overlap(later, earlier *heldText) (both, either int) {
 	if bytes.Equal(later.raw, earlier.raw) {
 		return 1, 1
 	}
+	drop, done := makeRoom(max(len(later.raw), len(earlier.raw)), c.params)
+	defer done()
+	if drop {
+		defer func() { c.compared, c.later, c.earlier, c.comparer = nil, shingled{}, shingled{}, comparer{} }()
+	}
 	if c.compared != later {
 		c.compared = later
 		c.shingler.read(&c.later, later.raw)
@@ -99,12 +104,12 @@ func (c *checker) overlap(later, earlier *heldText) (both, either int) {
 	parts := earlier.parts
 	if parts == nil {
 		parts = &c.earlier
-		if earlier.wasCandidate && len(earlier.raw) < blockSize/4 {
+		if earlier.wasCandidate && len(earlier.raw) < largeText {
 			parts = &shingled{}
 			earlier.parts = parts
 		}
 		earlier.wasCandidate = true
 		c.shingler.read(parts, earlier.raw)
 	}
-	return c.comparer.overlap(parts, c.threshold)
+	return c.comparer.overlap(parts, c.params.Threshold)
 }

@@ -1,6 +1,7 @@
 package near
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 )
@@ -15,7 +16,7 @@ type shingleSet struct {
 
 // reset makes room for so many shingles of a text.
 func (s *shingleSet) reset(text *shingled, shingles int) {
-	slots := 1 << bits.Len(uint(3*shingles))
+	slots := 1 << bits.Len(uint(2*shingles))
 	s.text, s.size, s.slots = text, 0, slices.Grow(s.slots[:0], slots)[:slots]
 	clear(s.slots)
 }
@@ -28,7 +29,7 @@ func (s *shingleSet) find(text *shingled, at int) (first int, free *uint64) {
 		if *slot == 0 {
 			return -1, slot
 		}
-		if first := int(uint32(*slot)) - 1; *slot>>32 == hash>>32 && s.text.sameShingle(first, text, at) {
+		if first := int(uint32(*slot)) - 1; *slot>>32 == hash>>32 && s.text.sameWords(first, text, at, text.width) == text.width {
 			return first, nil
 		}
 	}
@@ -47,9 +48,9 @@ func (s *shingleSet) add(at int) int {
 // A comparer compares one text with others.
 type comparer struct {
 	own, others shingleSet
-	// firsts holds the first place of each shingle of the text. met is set there once another has it too.
+	// firsts holds the first place of each shingle of the text. met is 1 there once another has it too.
 	firsts []uint32
-	met    []bool
+	met    []uint8
 	// missing holds the places of the other's shingles that the text does not have.
 	missing []uint32
 }
@@ -71,19 +72,18 @@ func (c *comparer) overlap(other *shingled, share float64) (both, either int) {
 	}
 	c.met, c.missing = slices.Grow(c.met[:0], len(c.firsts))[:len(c.firsts)], c.missing[:0]
 	clear(c.met)
-	// twin is a place in the text of the other's last shingle. Mostly the next words are the same too.
-	twin, last := -1, text.width-1
-	for at := range other.hashes {
-		if twin >= 0 && twin+1 < len(c.firsts) && text.sameWord(twin+1+last, other, at+last) {
-			twin++
-		} else {
-			twin, _ = c.own.find(other, at)
-		}
+	for at := 0; at < len(other.hashes); {
+		twin, _ := c.own.find(other, at)
 		if twin < 0 {
-			c.missing = append(c.missing, uint32(at))
-		} else if met := &c.met[c.firsts[twin]]; !*met {
-			*met, both = true, both+1
+			c.missing, at = append(c.missing, uint32(at)), at+1
+			continue
 		}
+		// Where one shingle is the same, mostly the next words are too.
+		run := 1 + text.sameWords(twin+text.width, other, at+text.width, math.MaxInt)
+		for _, first := range c.firsts[twin : twin+run] {
+			both, c.met[first] = both+1-int(c.met[first]), 1
+		}
+		at += run
 	}
 	if float64(both+1) < share*float64(c.own.size) {
 		return 0, 1

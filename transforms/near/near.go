@@ -100,8 +100,8 @@ func DistinctRuns(s beam.Scope, input beam.PCollection, params Params, except ..
 		return tally.Revisit(s, splits, wanted, fetching{r}, params.Tally)
 	})
 	similar := tally.Sum(s, tally.Rekey(s, texts, checking{params}))
-	matches := tally.Rekey(s, similar, deciding{})
-	kept = tally.Select(s, inputs[0], tally.Marks(s, matches), tally.WithoutMark)
+	matches := tally.Sum(s, tally.Rekey(s, similar, deciding{}))
+	kept = tally.Select(s, inputs[0], matches, tally.Unlisted)
 	return kept, func() beam.PCollection { return removal.Describe(s, matches, inputs) }
 }
 

@@ -6,16 +6,15 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/beamtally/beamtally/io/record"
 	"github.com/beamtally/beamtally/transforms/tally"
 )
 
 const (
 	// maxCandidates is how many earlier records one is compared with.
 	maxCandidates = 32
-	// blockSize is about how much text is brought together to be compared. A text that many records are
+	// maxBlockSize is about how much text is brought together to be compared. A text that many records are
 	// compared with is sent once for each block.
-	blockSize = 1 << 20
+	maxBlockSize = 1 << 20
 )
 
 // pairing is the pass that picks each record's candidates, and gathers them in blocks. It marks a record
@@ -37,7 +36,7 @@ func (pairing) Plan(from tally.Schema) tally.Plan {
 }
 
 func (p pairing) NewRekeyer(tally.Schema, tally.Totals) (tally.Rekeyer, error) {
-	return &pairer{enough: layoutFor(p.Params.Threshold).enough, at: map[member]int{}, inBlock: map[member]bool{}}, nil
+	return &pairer{blockSize: int(min(p.Params.Tally.Budget()/128, maxBlockSize)), enough: layoutFor(p.Params.Threshold).enough, at: map[uint64]int{}, inBlock: map[uint64]bool{}}, nil
 }
 
 type candidate struct {
@@ -47,16 +46,18 @@ type candidate struct {
 }
 
 type pairer struct {
-	enough int64
+	enough    int64
+	blockSize int
 	// column is that of the current record.
 	column     []byte
 	candidates []candidate
-	at         map[member]int
+	// at and inBlock go by position.
+	at map[uint64]int
 	// overfull counts the bands in which the record may have missed others.
 	overfull int64
 
 	block   blockName
-	inBlock map[member]bool
+	inBlock map[uint64]bool
 	size    int
 	key     []byte
 }
@@ -70,10 +71,11 @@ func (p *pairer) Rekey(rows *tally.Rows, emit *tally.Emitter) error {
 		}
 		p.overfull += int64(rest[0]) * rows.Count()
 		for leader := range slices.Chunk(rest[1:], len(member{})) {
-			i, known := p.at[member(leader)]
+			position := binary.BigEndian.Uint64(leader[1:])
+			i, known := p.at[position]
 			if !known {
 				i, p.candidates = len(p.candidates), append(p.candidates, candidate{member: member(leader)})
-				p.at[member(leader)] = i
+				p.at[position] = i
 			}
 			p.candidates[i].shared += rows.Count()
 		}
@@ -87,11 +89,9 @@ func (p *pairer) Flush(emit *tally.Emitter) error {
 }
 
 func (p *pairer) finish(emit *tally.Emitter) {
-	inOrder := func(a, b candidate) int { return bytes.Compare(a.member[:], b.member[:]) }
 	likely := slices.DeleteFunc(p.candidates, func(c candidate) bool { return c.shared+p.overfull < p.enough })
 	if len(likely) > maxCandidates {
-		slices.SortFunc(likely, func(a, b candidate) int { return cmp.Or(cmp.Compare(b.shared, a.shared), inOrder(a, b)) })
-		likely = likely[:maxCandidates]
+		likely = likeliest(likely)
 	}
 	slices.SortFunc(likely, inOrder)
 	for number := byte(0); len(likely) > 0; number++ {
@@ -101,26 +101,53 @@ func (p *pairer) finish(emit *tally.Emitter) {
 	clear(p.at)
 }
 
+func inOrder(a, b candidate) int {
+	if a.member[0] != b.member[0] {
+		return cmp.Compare(a.member[0], b.member[0])
+	}
+	return cmp.Compare(binary.BigEndian.Uint64(a.member[1:]), binary.BigEndian.Uint64(b.member[1:]))
+}
+
+// likeliest returns the maxCandidates that share the most bands. Of ties it takes those that came first,
+// which depends only on the sorted keys.
+func likeliest(candidates []candidate) []candidate {
+	var sharing [2*bands + 1]int
+	for _, c := range candidates {
+		sharing[min(c.shared, 2*bands)]++
+	}
+	least, room := int64(2*bands), maxCandidates
+	for ; sharing[least] < room; least-- {
+		room -= sharing[least]
+	}
+	return slices.DeleteFunc(candidates, func(c candidate) bool {
+		shared := min(c.shared, 2*bands)
+		if shared == least {
+			room--
+		}
+		return shared < least || shared == least && room < 0
+	})
+}
+
 // addToBlock adds a record and as many of its candidates as fit, and returns the others.
 func (p *pairer) addToBlock(later member, number byte, candidates []candidate, emit *tally.Emitter) []candidate {
-	if p.size == 0 || number > 0 || p.size+later.size()+candidates[0].size() > blockSize {
+	if p.size == 0 || number > 0 || p.size+later.size()+candidates[0].size() > p.blockSize {
 		binary.BigEndian.PutUint64(p.block[:], later.position())
 		p.block[len(p.block)-1], p.size = number, 0
 		clear(p.inBlock)
 	}
 	// Each member also takes some memory beside its text.
 	const overhead = 256
-	p.inBlock[later], p.size = true, p.size+later.size()+overhead
+	p.inBlock[later.position()], p.size = true, p.size+later.size()+overhead
 	taken := 0
 	for ; taken < len(candidates); taken++ {
 		c := candidates[taken]
-		if p.inBlock[c.member] {
+		if p.inBlock[c.position()] {
 			continue
 		}
-		if taken > 0 && p.size+c.size() > 2*blockSize {
+		if taken > 0 && p.size+c.size() > 2*p.blockSize {
 			break
 		}
-		p.inBlock[c.member], p.size = true, p.size+c.size()+overhead
+		p.inBlock[c.position()], p.size = true, p.size+c.size()+overhead
 		p.key = append(append(tally.AppendPosition(p.key[:0], c.position()), asCandidate), p.block[:]...)
 		emit.Add(p.key, 1)
 	}
@@ -130,41 +157,4 @@ func (p *pairer) addToBlock(later member, number byte, candidates []candidate, e
 	}
 	emit.Add(p.key, 1)
 	return candidates[taken:]
-}
-
-// fetching is the job that sends the texts to their blocks. A key is the block as a column, the member,
-// whether that has any candidates at all, the number of those in this block, their members, and the text.
-type fetching struct{ Reading reading }
-
-func (f fetching) Schema() tally.Schema { return f.Reading.schema() }
-
-func (f fetching) NewMapper() (tally.Mapper, error) {
-	return &fetcher{excepted: f.Reading.Excepted, texts: textReader{fields: len(f.Reading.Params.Fields)}}, nil
-}
-
-type fetcher struct {
-	excepted bool
-	texts    textReader
-	key      []byte
-}
-
-func (f *fetcher) Map(batch *record.Batch, emit *tally.Emitter) error {
-	for i := range batch.Records {
-		r := batch.Record(i)
-		text, ok := f.texts.textOf(batch, i)
-		if !ok {
-			emit.Note(WithoutText, r)
-		}
-		var hasCandidates byte
-		for mark := range emit.Marks(r) {
-			if mark[0] == withCandidates { // which sorts first
-				hasCandidates = 1
-			}
-			m, block, candidates := memberOf(f.excepted, r, text), mark[1:][:len(blockName{})], mark[1+len(blockName{}):]
-			f.key = append(append(tally.AppendColumn(f.key[:0], block), m[:]...), hasCandidates, byte(len(candidates)/len(m)))
-			f.key = append(append(f.key, candidates...), text...)
-			emit.Add(f.key, 1)
-		}
-	}
-	return nil
 }

@@ -100,24 +100,20 @@ func (t *shingled) hashShingles(width int) {
 	}
 }
 
-// sameWord compares the words themselves, so that no hash decides.
-func (t *shingled) sameWord(i int, other *shingled, j int) bool {
-	code := t.codes[i]
-	return code == other.codes[j] && (byte(code) != 0 || t.sameLongWord(i, other, j))
-}
-
-func (t *shingled) sameLongWord(i int, other *shingled, j int) bool {
-	return bytes.Equal(t.plain[t.bounds[2*i]:t.bounds[2*i+1]], other.plain[other.bounds[2*j]:other.bounds[2*j+1]])
-}
-
-func (t *shingled) sameShingle(i int, other *shingled, j int) bool {
-	for word := range t.width {
-		if !t.sameWord(i+word, other, j+word) {
-			return false
+// sameWords returns how many words in a row are the same, from two places on. It compares the words
+// themselves, so that no hash decides.
+func (t *shingled) sameWords(i int, other *shingled, j, most int) int {
+	most = min(most, len(t.codes)-i, len(other.codes)-j)
+	theirs := other.codes[j : j+most]
+	for n, code := range t.codes[i : i+most] {
+		if code != theirs[n] || byte(code) == 0 && !bytes.Equal(t.word(i+n), other.word(j+n)) {
+			return n
 		}
 	}
-	return true
+	return most
 }
+
+func (t *shingled) word(i int) []byte { return t.plain[t.bounds[2*i]:t.bounds[2*i+1]] }
 
 // The seeds are fixed, so that every run finds the same pairs. They are the fractions of the golden
 // ratio and of the square root of 3.

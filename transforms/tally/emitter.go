@@ -100,6 +100,18 @@ func (e *Emitter) Keep(r record.Record, key, rank, value []byte) {
 	}
 }
 
+// KeepEach is Keep for each record of a batch, with its text as both the key and the value, and no rank.
+func (e *Emitter) KeepEach(batch *record.Batch) {
+	if e.keeps == FirstPosition && e.table != nil && e.ordered && batch.Positions == nil {
+		e.table.AddFirst(batch.Text, batch.Records, batch.Position)
+		return
+	}
+	for i := range batch.Records {
+		r := batch.Record(i)
+		e.Keep(r, r.Text(), nil, r.Text())
+	}
+}
+
 // Exclude takes a key out of any result that these runs are summed into. It is for a job that keeps
 // something, in the global window.
 func (e *Emitter) Exclude(key []byte) {

@@ -34,7 +34,7 @@ func CutPosition(key []byte) (position uint64, rest []byte) {
 	return binary.BigEndian.Uint64(key), key[numberSize:]
 }
 
-// Marked is what a job has decided about some records, for [Revisit] and [Select] to find while they read
+// Marked is what a job has decided about some records, for [Revisit] to find while it reads
 // the input again. So large records need not pass through the tables.
 type Marked struct{ index beam.PCollection }
 
@@ -129,16 +129,6 @@ func (m *markReader) moveTo(position uint64) {
 		m.settle()
 	}
 	m.asked = position
-}
-
-// take goes past the marks of a position, at which it stands or after which. It returns the count of the
-// last, or 1 if there is none.
-func (m *markReader) take(position uint64) (count int64, isMarked bool) {
-	count, m.asked = 1, position
-	for ; m.position == position; m.next() {
-		count, isMarked = m.Count, true
-	}
-	return count, isMarked
 }
 
 func (m *markReader) next() {

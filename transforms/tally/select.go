@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"sync"
 	"sync/atomic"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -13,29 +14,35 @@ import (
 	"github.com/beamtally/beamtally/internal/engine"
 	"github.com/beamtally/beamtally/internal/runner/meter"
 	"github.com/beamtally/beamtally/io/record"
-	"github.com/beamtally/beamtally/io/storage"
 )
 
-func init() { register.DoFn3x0[Runs, func(*record.Split) bool, func(int, Runs)](&selectFn{}) }
+func init() {
+	register.DoFn3x0[Runs, func(*record.Split) bool, func(int, Runs)](&selectFn{})
+	Register(packing{})
+}
 
 // A Choice says which records [Select] takes.
 type Choice bool
 
 // The choices.
 const (
-	// WithMark takes each with the count of its mark.
-	WithMark    Choice = true
-	WithoutMark Choice = false
+	// Listed takes those that the runs list, each with its count.
+	Listed   Choice = true
+	Unlisted Choice = false
 )
 
 // Select returns summed runs that stand for some records of splits, in the input's order. They are
 // copied from there when the runs are written or turned into elements. Each part has a stretch of the
-// input, so the parts together are in order too. splits is what [Rereadable] has returned.
-func Select(s beam.Scope, splits beam.PCollection, marked Marked, choice Choice) beam.PCollection {
+// input, so the parts together are in order too.
+//
+// splits is what [Rereadable] has returned. Each row of summed lists a record: the one that it keeps, or
+// else the one whose position its key starts with.
+func Select(s beam.Scope, splits, summed beam.PCollection, choice Choice) beam.PCollection {
 	s = s.Scope("tally.Select")
 	if err := needSplits(splits); err != nil {
 		return Refuse(s, err)
 	}
+	marked := Marks(s, Rekey(s, summed, packing{}))
 	return beam.ParDo(s, &selectFn{Choice: choice, ID: rand.Text()}, marked.index, beam.SideInput{Input: splits})
 }
 
@@ -87,47 +94,40 @@ func shareOut(inputs []record.Split, parts int) [][]record.Split {
 
 func (c content) renderSelection(ctx context.Context, how Rendering) (Totals, error) {
 	var read, written atomic.Int64
+	readers := sync.Pool{New: func() any { return &listReader{} }}
 	progress, selected := meter.Of(ctx), c.Selection
 	err := c.Sorted.Config.InOrder(ctx, len(selected.Splits), func(ctx context.Context, i int, out *engine.Output) error {
-		split, marks := selected.Splits[i], c.newMarkReader(ctx, selected.Index)
+		split, list := selected.Splits[i], readers.Get().(*listReader)
+		defer readers.Put(list)
+		list.marks, list.window = c.newMarkReader(ctx, selected.Index), noWindow
 		defer progress.Merged.Add(split.Size())
 		query := record.Query{Names: c.Schema.Reads.Fields, Delimiter: c.Schema.Reads.Delimiter}
-		ahead := c.newMarkReader(ctx, selected.Index)
 		query.Wanted = func(position uint64) bool {
-			ahead.moveTo(position)
-			_, isMarked := ahead.take(position)
-			return Choice(isMarked) == selected.Choice
+			_, isListed := list.find(position)
+			return Choice(isListed) == selected.Choice
 		}
 		return record.NewReader(split, query).Each(ctx, func(batch *record.Batch) error {
-			copied, err := selected.copy(batch, marks, &how, out)
 			read.Add(int64(len(batch.Records)))
-			written.Add(copied)
-			if err != nil {
-				return storage.Name(split.Ranges[0].File.Path, err)
-			}
-			return cmp.Or(marks.err(), ahead.err(), ctx.Err())
+			written.Add(selected.copy(batch, list, &how, out))
+			return cmp.Or(list.marks.err(), ctx.Err())
 		})
 	}, how.Write)
-	totals := c.Totals
+	totals, listed := c.Totals, written.Load()
 	totals.Written = written.Load()
-	if selected.Choice == WithoutMark {
-		totals.Records, totals.Distinct = read.Load(), totals.Written
+	if selected.Choice == Unlisted {
+		totals.Records, totals.Distinct, listed = read.Load(), totals.Written, read.Load()-totals.Written
+	}
+	if err == nil && c.Sorted.Config.Parts == 1 && listed != selected.Index.Counted {
+		err = fault.Input("an input has changed since the job first read it")
 	}
 	return totals, err
 }
 
-var errChanged = fault.Input("it, or a file after it, has changed since the job first read it")
-
-func (s *selection) copy(batch *record.Batch, marks *markReader, how *Rendering, out *engine.Output) (copied int64, err error) {
-	marks.moveTo(batch.Record(0).Position())
+func (s *selection) copy(batch *record.Batch, list *listReader, how *Rendering, out *engine.Output) (copied int64) {
 	for i := range batch.Records {
 		r := batch.Record(i)
-		position := r.Position()
-		if marks.position < position {
-			return copied, errChanged
-		}
-		count, isMarked := marks.take(position)
-		if Choice(isMarked) != s.Choice {
+		count, isListed := list.find(r.Position())
+		if Choice(isListed) != s.Choice {
 			continue
 		}
 		out.Bytes, copied = how.Append(out.Bytes, r.Text(), count), copied+1
@@ -135,5 +135,5 @@ func (s *selection) copy(batch *record.Batch, marks *markReader, how *Rendering,
 			break
 		}
 	}
-	return copied, nil
+	return copied
 }

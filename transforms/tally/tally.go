@@ -69,6 +69,9 @@ func (p Params) Validate() error {
 	return nil
 }
 
+// Budget returns Memory, or else its default on this machine.
+func (p Params) Budget() int64 { return cmp.Or(p.Memory, engine.DefaultMemory()) }
+
 // config returns what the engine needs to count keys of a schema.
 func (p Params) config(schema Schema) engine.Config {
 	const inlineParts = 16

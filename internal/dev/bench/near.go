@@ -38,15 +38,19 @@ func pages(name string, count, own int) input {
 }
 
 func nearRows() []row {
-	const command, small = "dedup --near --field=text", "dedup --near --memory=256MiB"
+	const command, small = "dedup --near --field=text", "dedup --near --memory=64MiB"
 	return []row{
 		{name: "near/documents", input: documents, command: command, peers: []peer{database("Daft",
 			`daft.read_json('{in}').select(daft.functions.minhash(daft.col('text'), num_hashes=128, ngram_size=5, hash_function='xxhash')).collect()`)}},
-		{name: "near/a sample against brute force", input: documentSample, command: command, describe: precisionAndRecall},
 		{name: "scale/near, documents in 64 MiB", input: documents, command: command + " --memory=64MiB"},
 		{name: "scale/near, a million pages of one template", input: templatePages, command: small, peers: []peer{ourselves("a tenth", small, templatePagesTenth)}},
 		{name: "scale/near, a million copies", input: copies, command: small, peers: []peer{ourselves("a tenth", small, copiesTenth)}},
 	}
+}
+
+// recallRow must be the last, because its memory would be counted for every later process.
+func recallRow() row {
+	return row{name: "near/a sample against brute force", input: documentSample, command: "dedup --near --field=text", describe: precisionAndRecall}
 }
 
 // precisionAndRecall gives the share of the removed that resemble an earlier record that stayed, and the

@@ -46,20 +46,30 @@ func TestConsoleExamples(t *testing.T) {
 	if _, err := exec.LookPath("bash"); err != nil {
 		t.Skip("the examples need bash")
 	}
-	for _, page := range []string{"README.md", "docs/commands.md", "docs/records.md"} {
-		dir := t.TempDir()
-		blocks := regexp.MustCompile("(?s)```console(\n.*?)\n```").FindAllStringSubmatch(readPage(t, page), -1)
-		if len(blocks) == 0 {
-			t.Errorf("%s has no examples", page)
-		}
-		for _, block := range blocks {
-			for _, example := range strings.Split(block[1], "\n$ ")[1:] {
-				command, want, _ := strings.Cut(example, "\n")
-				cmd := exec.Command("bash", "-o", "pipefail", "-c", command)
-				cmd.Dir = dir
-				if got, err := cmd.Output(); err != nil || strings.TrimSpace(string(got)) != want {
-					t.Errorf("%s: %s\ngave %v:\n%s", page, command, err, got)
-				}
+	pages := []string{"README.md", "docs/commands.md", "docs/records.md", "docs/corpora.md", "docs/recipes.md", "testdata/console/records.md", "testdata/console/dates.md"}
+	for _, page := range pages {
+		t.Run(page, func(t *testing.T) {
+			t.Parallel()
+			runExamples(t, readPage(t, page))
+		})
+	}
+}
+
+func runExamples(t *testing.T, page string) {
+	const fails = `fails() { ! "${@:2}" 2>.error && grep -qF -- "$1" .error || ! cat .error >&2; }; `
+	dir := t.TempDir()
+	blocks := regexp.MustCompile("(?s)```console(\n.*?)\n```").FindAllStringSubmatch(page, -1)
+	if len(blocks) == 0 {
+		t.Error("there are no examples")
+	}
+	for _, block := range blocks {
+		for _, example := range strings.Split(block[1], "\n$ ")[1:] {
+			command, want, _ := strings.Cut(example, "\n")
+			var stderr strings.Builder
+			cmd := exec.Command("bash", "-eo", "pipefail", "-c", fails+command)
+			cmd.Dir, cmd.Env, cmd.Stderr = dir, append(os.Environ(), "ROOT="+testenv.Root()), &stderr
+			if got, err := cmd.Output(); err != nil || strings.TrimSpace(string(got)) != strings.TrimSpace(want) {
+				t.Errorf("%s\ngave %v:\n%s%s", command, err, got, &stderr)
 			}
 		}
 	}

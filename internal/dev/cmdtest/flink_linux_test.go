@@ -32,6 +32,22 @@ func TestFlink(t *testing.T) {
 		wantSame(t, "copies of the binary left by workers", sh(t, `find "$1/workers" -name staged`, c.state), "")
 		await(t, "the workers to end", func() bool { return exec.Command("pgrep", "-f", "semi_persist_dir="+c.state).Run() != nil })
 	})
+	t.Run("Records", func(t *testing.T) {
+		sh(t, `seq 30000 | awk 'BEGIN { print "id,note" } { printf "%d,\"%d lines\nof a note, which is \"\"long\"\" enough to be %d\"\n", $1, $1 % 9000, $1 % 9000 }' >notes.csv
+			mkdir table; cp "$1"/duckdb.parquet table/a.parquet; cp "$1"/duckdb.parquet table/b.parquet
+			seq 20000 | awk '{ printf "{\"text\":\""; for (i = 0; i < 40; i++) printf "w%d ", $1 * 2 + i; print "\"}" }' >texts.jsonl
+			dfs -put notes.csv table texts.jsonl /`, filepath.Join(testenv.Root(), "io/record/parquet/testdata"))
+		for _, command := range []string{
+			"dedup notes.csv --field=note --reducers=2", "wordcount notes.csv --field=note --ngrams=2",
+			"dedup table --field=name --order=first-seen", "dedup texts.jsonl --near --field=text --reducers=2",
+		} {
+			words := append(strings.Fields(command), "-Dmapred.max.split.size=1000000", "--overwrite")
+			want, wantSummary := onLocalDisk(t, words[0], words[1], words[2:]...)
+			_, summary := testenv.Run(t, words[0], onFlink(append(words[2:], "--output=/out", "/"+words[1])...)...)
+			wantSame(t, command, checksum(t, "/out"), want)
+			wantSame(t, command, figures(summary), wantSummary)
+		}
+	})
 	t.Run("Messages", func(t *testing.T) {
 		testenv.Fails(t, exec.Command("wordcount", "--runner=flink", "--endpoint="+c.address(8081), "/in", "/never"), "job server", "8099")
 		testenv.Fails(t, exec.Command("datecount", onFlink("--date-format=%d.%m.%y", "/in", "/never")...), "datecount: no line has a date")

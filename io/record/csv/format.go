@@ -53,7 +53,7 @@ func (f Format) Open(config storage.Config, r record.Range, request record.Reque
 
 // Continue is Open for a file whose head has been read.
 func (f Format) Continue(text *blocks.Reader, file record.File, request record.Request, head []byte, isAll bool) (record.Source, error) {
-	text.CheckEncoding(request.Resolution == 0)
+	text.CheckEncoding(request.NeedsEncodingCheck())
 	named, skipped := cutSeparatorLine(head)
 	f.Delimiter, head = cmp.Or(f.Delimiter, request.Delimiter, named), head[skipped:]
 	rows, err := f.sniff(head, isAll, request.Names)

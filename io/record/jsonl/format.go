@@ -1,6 +1,8 @@
 // Package jsonl is the format of JSON records: one value for each line, values one after another
 // across lines, or the elements of one top-level array.
 //
+// A record that spans lines is given on one, without its indentation.
+//
 // A field is a path such as actor.id, or a name that holds dots. A string is given decoded, any
 // other value as it is written, and null as missing.
 package jsonl
@@ -54,7 +56,7 @@ func StartsLikeJSON(head []byte) bool {
 // Continue is Open for a file whose head has been read.
 func Continue(text *blocks.Reader, file record.File, request record.Request, head []byte, isAll bool) (_ record.Source, err error) {
 	s := &source{text: text, request: request, position: file.Position, fields: request.Fields}
-	text.CheckEncoding(request.Resolution == 0)
+	text.CheckEncoding(request.NeedsEncodingCheck())
 	first := skipSpace(head, 0)
 	end := skipValue(head, first)
 	// Arrays that each have a line are the records themselves.

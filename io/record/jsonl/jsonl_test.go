@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -78,7 +79,7 @@ func TestFieldsAreThoseOfEncodingJSON(t *testing.T) {
 				testenv.Must(t, json.Indent(&indented, []byte(value), "", " "))
 				value = strings.ReplaceAll(indented.String(), "\n", end)
 			}
-			row := []string{value}
+			row := []string{regexp.MustCompile(`\r?\n *`).ReplaceAllString(value, "")}
 			for _, path := range paths {
 				row = append(row, lookUp([]byte(value), path))
 			}

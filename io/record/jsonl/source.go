@@ -4,12 +4,9 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"sync"
 	"sync/atomic"
 
-	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/text/blocks"
 	"github.com/beamtally/beamtally/io/record"
 	"github.com/beamtally/beamtally/io/record/scan"
@@ -73,7 +70,15 @@ func (s *source) Each(ctx context.Context, use func(*record.Batch) error) error 
 
 func (s *source) add(w *walker, start, end int) {
 	b := w.batch
-	b.Records = append(b.Records, scan.Span{Start: uint32(start), End: uint32(end)})
+	whole := scan.Span{Start: uint32(start), End: uint32(end)}
+	if !s.oneLine {
+		b.Positions = append(b.Positions[:len(b.Records)], b.Position+uint64(start))
+	}
+	if size := len(b.Text); !s.oneLine && !s.request.FieldsOnly && bytes.IndexByte(whole.In(w.text), '\n') >= 0 {
+		b.Text = appendOneLine(b.Text, whole.In(w.text))
+		whole = b.Since(size)
+	}
+	b.Records = append(b.Records, whole)
 	for i, value := range w.found {
 		if value != record.Missing && !s.found[i].Load() {
 			s.found[i].Store(true)
@@ -96,54 +101,4 @@ func (s *source) Close() record.Stats {
 		stats.Table.Found[field] = s.found[i].Load()
 	}
 	return stats
-}
-
-// shape is a [record.Shape]. It writes one value for each line.
-type shape struct{}
-
-func (shape) Dialect() record.Dialect { return record.Dialect{Format: "jsonl"} }
-
-func (shape) Cells(text []byte, use func(column string, value []byte, isJSON bool)) error {
-	isObject := EachMember(text, func(name, value []byte) bool {
-		column := string(AppendDecoded(nil, name))
-		if value[0] == '"' {
-			use(column, AppendDecoded(nil, value[1:len(value)-1]), false)
-		} else if string(value) != "null" {
-			use(column, appendOneLine(nil, value), true)
-		}
-		return true
-	})
-	if !isObject {
-		return fault.Input("the record %.100q is not an object, so it has no columns", text)
-	}
-	return nil
-}
-
-func (shape) AppendRow(dst, text []byte, countColumn string, count int64) []byte {
-	switch {
-	case countColumn == "":
-		return append(appendOneLine(dst, text), '\n')
-	case text[0] != '{':
-		dst = append(appendOneLine(append(dst, `{"value":`...), text), ',')
-	case skipSpace(text, 1) == len(text)-1:
-		dst = append(dst, '{')
-	default:
-		dst = append(appendOneLine(dst, text[:len(text)-1]), ',')
-	}
-	return fmt.Appendf(dst, "%q:%d}\n", countColumn, count)
-}
-
-// appendOneLine drops the line ends of a value, which no string holds, and their indentation.
-func appendOneLine(dst, text []byte) []byte {
-	for {
-		line, rest, more := bytes.Cut(text, []byte{'\n'})
-		if !more {
-			return append(dst, line...)
-		}
-		dst, text = append(dst, bytes.TrimSuffix(line, []byte{'\r'})...), rest[skipSpace(rest, 0):]
-	}
-}
-
-func (shape) NewWriter(w io.Writer, _ string) (io.WriteCloser, error) {
-	return record.NopCloser{Writer: w}, nil
 }

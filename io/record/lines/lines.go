@@ -54,6 +54,7 @@ func (f Format) Open(config storage.Config, r record.Range, request record.Reque
 	rules.cutAt = []byte(f.CutAt)
 	rules.dropsMarks = !f.Text.Raw && f.Terminator == ""
 	text := blocks.NewReader(config, r, f.Text, f.boundary(request.WordsWillDo))
+	text.CheckEncoding(request.Wanted == nil) // in a log, it may be why no date is found
 	s := &source{text: text, rules: rules, terminator: []byte(f.Terminator), position: r.File.Position}
 	if !request.WantsHead && request.Pick == nil {
 		return s, err
