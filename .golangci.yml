@@ -83,7 +83,7 @@ linters:
     rules:
       # The methods of a back end are documented once, in package driver.
       - linters: [revive]
-        text: 'exported method (Cluster|Disk)\.'
+        text: 'exported method (Cluster|Disk|Bucket)\.'
       # A deferred Close is of something that was only read, or is a second try.
       - linters: [errcheck]
         source: 'defer .*\.(Close|RemoveAll)\('

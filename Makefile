@@ -9,7 +9,7 @@ CLUSTER := internal/cluster/cluster
 LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 FUZZTIME ?= 30s
 
-.PHONY: help build test race lint fuzz integration bench dist check-install hdfs flink stop
+.PHONY: help build test race lint fuzz integration bench dist check-install hdfs flink s3 stop
 
 help: ## list the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 15
@@ -33,8 +33,8 @@ fuzz: ## run each fuzz target for FUZZTIME
 	@set -e; grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \
 		go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME); done
 
-integration: ## test against real HDFS, Kerberos and Flink (needs Java 17, Maven, MIT Kerberos)
-	go test -tags integration -count=1 -timeout 45m -run 'HDFS|Failover|Kerberos|Flink' ./internal/dev/cmdtest
+integration: ## test against real HDFS, Kerberos, Flink and S3 (needs Java 17, Maven, MIT Kerberos, micromamba)
+	go test -tags integration -count=1 -p 1 -timeout 45m -run 'HDFS|Failover|Kerberos|Flink|SeaweedFS' ./io/storage/s3 ./pipelines ./internal/dev/cmdtest
 	go test -run TestAnyOrderOfTwoLiveJobs ./internal/commit -interruptions=3
 
 bench: build ## time the commands beside their peers; ROWS=regexp picks rows
@@ -65,5 +65,9 @@ flink: ## start Flink and Beam's job server on this machine
 	@echo 'Flink is up. To submit to it:'; eval "$$($(CLUSTER) env)"; \
 		echo "  wordcount$$(printf " '%s'" $$FLINK_FLAGS) INPUT OUTPUT"
 
-stop: ## stop what hdfs and flink have started
+s3: ## start SeaweedFS on this machine, as S3 with the bucket "bucket"
+	$(CLUSTER) s3
+	@echo 'S3 is up. To use it:'; echo '  eval "$$($(CLUSTER) env)"'
+
+stop: ## stop what hdfs, flink and s3 have started
 	$(CLUSTER) stop

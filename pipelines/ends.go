@@ -80,6 +80,20 @@ func (p *Pipeline) Read(ctx context.Context, params textfile.Params) (*Input, er
 	return &Input{input, textfile.Splits(p.beam.Root(), input)}, nil
 }
 
+// storeLongLists keeps the graph that a service gets small. Dataflow takes one of 10 MB.
+func (p *Pipeline) storeLongLists(ctx context.Context) error {
+	const long = 1000
+	for _, input := range p.inputs {
+		if !p.runner.Remote || len(p.jobs) == 0 || input.Len() < long {
+			continue
+		}
+		if err := input.StoreList(ctx, p.jobs[0].Tally.Storage, p.jobs[0].Tally.Scratch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // checkInputs refuses inputs that an earlier output would replace.
 func (p *Pipeline) checkInputs(ctx context.Context, paths func() []storage.Path) error {
 	for _, job := range p.jobs {

@@ -119,26 +119,26 @@ func (s scene) holds(when string) string {
 	return ""
 }
 
-func TestEachOperationFails(t *testing.T) {
-	eachScene(t, func(s scene) {
-		testenv.Must(s, s.count(s.root, "first", true))
-		operations, err := s.countWith("second", true, func(_ int64, operation func() error) error { return operation() })
-		if err != nil || s.spills.Load() < 5 || operations < 100 {
-			s.Fatalf("without a fault: %d operations, %d scratch files, %v", operations, s.spills.Load(), err)
-		}
-		injected := int64(0)
-		for _, mode := range []string{"instead", "afterwards", "for good"} {
-			for at := int64(1); at <= operations; at++ {
-				if s.failAt(at, mode) {
-					injected++
-				}
+func TestEachOperationFails(t *testing.T) { eachScene(t, failEachOperation) }
+
+func failEachOperation(s scene) {
+	testenv.Must(s, s.count(s.root, "first", true))
+	operations, err := s.countWith("second", true, func(_ int64, operation func() error) error { return operation() })
+	if err != nil || s.spills.Load() < 5 || operations < 100 {
+		s.Fatalf("without a fault: %d operations, %d scratch files, %v", operations, s.spills.Load(), err)
+	}
+	injected := int64(0)
+	for _, mode := range []string{"instead", "afterwards", "for good"} {
+		for at := int64(1); at <= operations; at++ {
+			if s.failAt(at, mode) {
+				injected++
 			}
 		}
-		// A merge may make a few reads more or less from run to run.
-		if injected < 3*operations*95/100 {
-			s.Errorf("only %d of %d faults were injected", injected, 3*operations)
-		}
-	})
+	}
+	// A merge may make a few reads more or less from run to run.
+	if injected < 3*operations*95/100 {
+		s.Errorf("only %d of %d faults were injected", injected, 3*operations)
+	}
 }
 
 // failAt replaces the first result by the second with a fault, and reports whether that came.

@@ -35,6 +35,9 @@ func (p *Pipeline) Run(ctx context.Context) error {
 			return fault.Params("the output %s has been claimed, but pipelines.Job.Write was not called", cmp.Or(job.Dir(), partfile.Stdout))
 		}
 	}
+	if err := p.storeLongLists(ctx); err != nil {
+		return err
+	}
 	runErr := p.runner.execute(ctx, p.beam)
 	if p.runner.Async {
 		return p.afterSubmission(ctx, runErr)
@@ -168,12 +171,17 @@ func (p *Pipeline) explain(ctx context.Context, err error) error {
 			return err
 		}
 	}
+	if p.runner.Watcher != nil && fault.Cause(err) == nil {
+		if told := p.runner.Watcher.Cause(ctx); told != nil {
+			err = fmt.Errorf("%s: %w", err.Error(), told)
+		}
+	}
 	cause := fault.Cause(err)
 	if cause == nil {
 		return RunnerError{err}
 	}
 	if p.localPath != "" && (errors.Is(cause, fs.ErrNotExist) || errors.Is(cause, fs.ErrPermission)) {
-		return fmt.Errorf("%w\nA worker may be unable to see a local path such as %s. Use hdfs:// or gs://, or a folder that all workers share", cause, p.localPath)
+		return fmt.Errorf("%w\nA worker may be unable to see a local path such as %s. Use hdfs://, gs:// or s3://, or a folder that all workers share", cause, p.localPath)
 	}
 	return cause
 }

@@ -10,13 +10,11 @@ import (
 	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/direct"
+	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/direct" // the default, since it needs no servers
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/runner/localprism"
 )
-
-// the default, since it needs no servers
 
 // Runner says where a pipeline runs. Other than for direct and prism, its package must be
 // imported. It is set up by Beam's own flags.
@@ -39,6 +37,8 @@ type Watcher interface {
 	JobID() string
 	// HasEnded returns an error only after it has tried for long enough.
 	HasEnded(context.Context) (bool, error)
+	// Cause returns what the service tells of a job's failure, where the runner does not, or else nil.
+	Cause(context.Context) error
 }
 
 func (r Runner) settled() Runner {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/beamtally/beamtally/io/storage"
 	"github.com/beamtally/beamtally/io/textfile"
@@ -45,7 +46,7 @@ func main() {
 		},
 		Add: func(ctx context.Context, p *pipelines.Pipeline, settings command.Settings) (_ *pipelines.Job, err error) {
 			if stopWords != "" {
-				if params.StopWords, settings.Files.AlsoRead, err = readStopWords(ctx, stopWords); err != nil {
+				if params.StopWords, settings.Files.AlsoRead, err = readStopWords(ctx, stopWords, params.Tokenizer); err != nil {
 					return nil, fmt.Errorf("--stop-words: %w", err)
 				}
 			}
@@ -56,12 +57,16 @@ func main() {
 	}.Main())
 }
 
-func readStopWords(ctx context.Context, file string) (lines []string, paths []storage.Path, err error) {
-	const limit = 4 << 20 // every worker goroutine holds them
+func readStopWords(ctx context.Context, file string, tokenizer words.Tokenizer) (lines []string, paths []storage.Path, err error) {
+	const limit = 4 << 20 // they travel with the job
 	input, err := textfile.List(ctx, textfile.Params{Paths: []string{file}, Format: textfile.AsLines, MaxLine: limit})
 	if err != nil {
 		return nil, nil, err
 	}
 	lines, err = input.ReadLines(ctx, limit)
+	// A line end parts words as well, and one string takes less memory than many.
+	if tokenizer != words.None {
+		lines = []string{strings.Join(lines, "\n")}
+	}
 	return lines, input.Paths(), err
 }

@@ -149,7 +149,9 @@ func (c *Collector) spill(s *store, byPart [][]entry, size int64) error {
 	c.mu.Lock()
 	c.spills = append(c.spills, runs)
 	c.mu.Unlock()
-	return c.compact(maxHeldRuns)
+	// With fewer files at a time, each new one would rewrite all before it.
+	const leastFiles = 6
+	return c.compact(max(maxHeldRuns, leastFiles*c.config.Parts))
 }
 
 // compact merges scratch files until they hold at most limit runs, or are one. It

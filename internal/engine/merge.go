@@ -48,15 +48,20 @@ type Output struct {
 }
 
 // Proceed must be called after each record. It reports whether to go on.
-func (o *Output) Proceed() bool { return len(o.Bytes) < chunkSize || o.send() }
+func (o *Output) Proceed() bool { return len(o.Bytes) < chunkSize || o.send() && o.renew() }
+
+func (o *Output) renew() bool {
+	o.Bytes = o.free.get()
+	// Another core has read it last. Taking it over in one go is much faster
+	// than a cache line at a time.
+	clear(o.Bytes[:chunkSize])
+	return true
+}
 
 func (o *Output) send() bool {
 	select {
 	case o.chunks <- o.Bytes:
-		o.Bytes = o.free.get()
-		// Another core has read it last. Taking it over in one go is much faster
-		// than a cache line at a time.
-		clear(o.Bytes[:chunkSize])
+		o.Bytes = nil
 		return true
 	case <-o.done:
 		return false
@@ -139,6 +144,10 @@ func mergeRuns(ctx context.Context, config Config, runs []Run, merge Merge) (Tot
 func renderRange(keys *keyRange, records *Records, out *Output, render Renderer) error {
 	records.start(keys)
 	out.chunks = keys.output
+	// Among thousands of parts, a merge is far smaller than a chunk.
+	if out.Bytes == nil && keys.decoded >= minRangeSize/2 {
+		out.renew()
+	}
 	if err := render(records, out); err != nil {
 		return err
 	}

@@ -2,12 +2,11 @@ package engine
 
 import "sync"
 
-const (
-	// maxOpenFiles keeps what all merges hold open below the usual limit of 1,024.
-	maxOpenFiles = 800
-	// minOpenFiles is what a merge gets when others have taken all.
-	minOpenFiles = 8
-)
+// minOpenFiles is what a merge gets when others have taken all.
+const minOpenFiles = 4
+
+// maxOpenFiles keeps what all merges hold open well below the process's limit.
+var maxOpenFiles = min(800, openFileLimit()*4/5-16)
 
 var openFiles struct {
 	sync.Mutex

@@ -30,8 +30,8 @@ type blockFormat struct {
 	bound     func(size int) int
 	encode    func(dst, src []byte) (int, error)
 	decode    func(dst, src []byte) (int, error)
-	// toolMagic starts the framing of the format's own tool, which toolReader reads.
-	toolMagic  string
+	// toolMagics start the framings of the format's own tool, which toolReader reads.
+	toolMagics []string
 	toolReader func(*bufio.Reader) io.Reader
 }
 
@@ -46,7 +46,7 @@ var snappyBlocks = blockFormat{
 		decoded, err := s2.Decode(dst, src)
 		return len(decoded), err
 	},
-	toolMagic:  "\xff\x06\x00\x00",
+	toolMagics: []string{"\xff\x06\x00\x00"},
 	toolReader: func(r *bufio.Reader) io.Reader { return s2.NewReader(r) },
 }
 
@@ -55,12 +55,12 @@ var lz4Blocks = blockFormat{
 	bound:      lz4.CompressBlockBound,
 	encode:     func(dst, src []byte) (int, error) { return lz4.CompressBlock(src, dst, nil) },
 	decode:     func(dst, src []byte) (int, error) { return lz4.UncompressBlock(src, dst) },
-	toolMagic:  "\x04\x22\x4d\x18",
+	toolMagics: []string{"\x04\x22\x4d\x18", "\x02\x21\x4c\x18"},
 	toolReader: func(r *bufio.Reader) io.Reader { return lz4.NewReader(r) },
 }
 
 func (f blockFormat) newReader(r *bufio.Reader) io.Reader {
-	if magic, _ := r.Peek(len(f.toolMagic)); string(magic) == f.toolMagic {
+	if magic, _ := r.Peek(sizeBytes); slices.Contains(f.toolMagics, string(magic)) {
 		return f.toolReader(r)
 	}
 	return &blockReader{format: f, r: r}

@@ -1,4 +1,4 @@
-// Package codec reads and writes the compressed formats that Hadoop knows, chosen
+// Package codec reads and writes xz and the compressed formats that Hadoop knows, chosen
 // as Hadoop chooses them: by the last suffix of a file's name.
 //
 // A reader goes through all concatenated members, and reports a file that is
@@ -17,6 +17,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+	"github.com/ulikunitz/xz"
 
 	"github.com/beamtally/beamtally/fault"
 )
@@ -34,13 +35,12 @@ const (
 	Zstd    Codec = "zst"
 	Snappy  Codec = "snappy"
 	LZ4     Codec = "lz4"
+	XZ      Codec = "xz"
 )
 
-var all = []Codec{Gzip, Bzip2, Deflate, Zstd, Snappy, LZ4}
+var all = []Codec{Gzip, Bzip2, Deflate, Zstd, Snappy, LZ4, XZ}
 
 const (
-	// maxZstdWindow is the most that the zstd tool accepts without being told to.
-	maxZstdWindow = 128 << 20
 	// zstdWriteWindow keeps a writer's memory small at little cost in size.
 	zstdWriteWindow = 2 << 20
 	readBufferSize  = 64 << 10
@@ -60,7 +60,7 @@ func Parse(name string) (Codec, error) {
 	case c == "none":
 		return None, nil
 	}
-	return None, fault.Params("unknown codec %q: use gz, bz2, deflate, zst, snappy, lz4 or none", name)
+	return None, fault.Params("unknown codec %q: use gz, bz2, deflate, zst, snappy, lz4, xz or none", name)
 }
 
 // ForFile returns the codec that a file's suffix, in any letter case, stands for.
@@ -96,7 +96,7 @@ func (c Codec) NewReader(r io.Reader) (io.ReadCloser, error) {
 func (c Codec) newDecoder(r *bufio.Reader) (io.ReadCloser, error) {
 	switch c {
 	case Gzip:
-		return gzip.NewReader(r)
+		return newGzipReader(r)
 	case Deflate:
 		stream, err := zlib.NewReader(r)
 		return &zlibStreams{stream, r}, err
@@ -104,13 +104,11 @@ func (c Codec) newDecoder(r *bufio.Reader) (io.ReadCloser, error) {
 		if _, err := r.Peek(1); errors.Is(err, io.EOF) {
 			return io.NopCloser(r), nil // Hadoop takes an empty file for no lines
 		}
-		return bzip2.NewReader(r, nil)
+		return newParallelReader((&bzip2Cutter{source: r}).next), nil
 	case Zstd:
-		decoder, err := zstd.NewReader(r, zstd.WithDecoderMaxWindow(maxZstdWindow))
-		if err != nil {
-			return nil, err
-		}
-		return decoder.IOReadCloser(), nil
+		return newParallelReader((&zstdCutter{source: r}).next), nil
+	case XZ:
+		return openXZ(r)
 	case Snappy:
 		return io.NopCloser(snappyBlocks.newReader(r)), nil
 	case LZ4:
@@ -137,6 +135,8 @@ func (c Codec) NewWriter(w io.Writer) (io.WriteCloser, error) {
 		return &blockWriter{format: snappyBlocks, w: w}, nil
 	case LZ4:
 		return &blockWriter{format: lz4Blocks, w: w}, nil
+	case XZ:
+		return xz.NewWriter(w)
 	}
 	return nil, fault.Params("unknown codec %q", string(c))
 }

@@ -104,7 +104,7 @@ func TestRefusals(t *testing.T) {
 		{Snappy, "\x7f\xff\xff\xff\x00\x00\x00\x01x", "limit"},
 		{LZ4, "\x00\x00\x00\x09\x7f\xff\xff\xffx", "limit"},
 		{Snappy, "\x00\x00\x00\x09\x00\x00\x00\x05\xff\xff\xff\xff\x07", "damaged"},
-		{Zstd, "\x28\xb5\x2f\xfd\x00\xa8\x01\x00\x00", "window is above the limit"},
+		{Zstd, "\x28\xb5\x2f\xfd\x00\xb0\x01\x00\x00", "window is above the limit"},
 	}
 	for _, c := range all {
 		refusals = append(refusals, refusal{c, "plain text, misnamed\n", "damaged"},

@@ -47,7 +47,7 @@ func (r *explainingReader) explain(err error) error {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return fault.Input("its %s data is cut short", r.codec.Suffix())
 	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
-		return fault.Limit("its zstd window is above the limit of %d MiB; compress it without --long", maxZstdWindow>>20)
+		return fault.Limit("its zstd window is above the limit of %d MiB, which grows with the memory; or compress it without --long", maxWindow()>>20)
 	}
 	return fault.Input("it is damaged, or is not %s data: %w", r.codec.Suffix(), err)
 }

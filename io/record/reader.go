@@ -6,23 +6,30 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/beamtally/beamtally/internal/ahead"
 	"github.com/beamtally/beamtally/io/storage"
 )
 
 // A Reader shares the records of a split among goroutines. Each takes a range of its
 // own while there are any, and then helps with another's.
 type Reader struct {
+	// Claim, if set, is asked before each range is begun. Once it refuses, the rest is left unread.
+	Claim func() bool
+
 	split Split
 	query Query
 	// conditions are those of the split, unless err says why not.
 	conditions []Condition
 	err        error
 
-	mu      sync.Mutex
-	unread  []Range
-	active  []*openRange
-	stats   Stats
-	invalid File
+	mu     sync.Mutex
+	unread []Range
+	// fetching holds the content of the first unread ranges, or nil for those that are not small files.
+	fetching     []*ahead.Future[[]byte]
+	fetchingSize int64
+	active       []*openRange
+	stats        Stats
+	invalid      File
 }
 
 type openRange struct {
@@ -46,7 +53,7 @@ func NewReader(split Split, query Query) *Reader {
 func (r *Reader) Each(ctx context.Context, use func(*Batch) error) error {
 	var useErr error
 	for r.err == nil {
-		open, err := r.take()
+		open, err := r.take(ctx)
 		if open == nil {
 			return err
 		}
@@ -64,11 +71,19 @@ func (r *Reader) Each(ctx context.Context, use func(*Batch) error) error {
 	return r.err
 }
 
-func (r *Reader) take() (*openRange, error) {
+func (r *Reader) take(ctx context.Context) (*openRange, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if len(r.unread) > 0 && r.Claim != nil && !r.Claim() {
+		r.unread = nil
+	}
 	if len(r.unread) > 0 {
 		next := r.unread[0]
+		r.fetchAhead(ctx)
+		next.File.fetched, r.fetching = r.fetching[0], r.fetching[1:]
+		if next.File.fetched != nil {
+			r.fetchingSize -= next.File.Size
+		}
 		request := NewAnswerer(r.query, r.conditions, next.File.Path).Request()
 		source, err := r.split.Formats[next.File.Format].Open(r.split.Storage, next, request)
 		if err != nil {
@@ -84,6 +99,20 @@ func (r *Reader) take() (*openRange, error) {
 	open := slices.MinFunc(r.active, func(a, b *openRange) int { return a.users - b.users })
 	open.users++
 	return open, nil
+}
+
+// fetchAhead reads the next small remote files whole, since the wait for each would be most of the work.
+func (r *Reader) fetchAhead(ctx context.Context) {
+	const small, most = 1 << 20, 4 << 20
+	for len(r.fetching) < min(len(r.unread), storage.Overlap(r.unread[0].File.Path)) && r.fetchingSize < most {
+		next := r.unread[len(r.fetching)]
+		var content *ahead.Future[[]byte]
+		if file := next.File; !file.Path.IsLocal() && file.Size <= small && next.End-next.Start == file.Size {
+			r.fetchingSize += file.Size
+			content = ahead.Start(func() ([]byte, error) { return file.readAll(ctx, r.split.Storage) })
+		}
+		r.fetching = append(r.fetching, content)
+	}
 }
 
 func (r *Reader) release(open *openRange, filtered int64) {

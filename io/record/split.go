@@ -1,6 +1,7 @@
 package record
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"io"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/beamtally/beamtally/internal/ahead"
 	"github.com/beamtally/beamtally/io/codec"
 	"github.com/beamtally/beamtally/io/storage"
 )
@@ -111,6 +113,8 @@ type File struct {
 	Position, Room uint64
 	// Copy, if set, is read in place of Path, which was a pipe.
 	Copy storage.Path
+	// fetched is set by a [Reader] that has asked for all of the file ahead.
+	fetched *ahead.Future[[]byte]
 }
 
 // NewFile returns the file that a listing describes, as the only one of an input.
@@ -139,11 +143,26 @@ func (f File) Open(ctx context.Context, config storage.Config, offset int64) (io
 
 // OpenPart reads so many stored bytes from offset on.
 func (f File) OpenPart(ctx context.Context, config storage.Config, offset, length int64) (io.ReadCloser, error) {
+	if f.fetched != nil {
+		content, err := f.fetched.Wait()
+		return io.NopCloser(io.NewSectionReader(bytes.NewReader(content), offset, length)), err
+	}
 	files, err := config.FileSystem(f.info().Path)
 	if err != nil {
 		return nil, err
 	}
 	return files.Open(ctx, f.info(), offset, length)
+}
+
+func (f File) readAll(ctx context.Context, config storage.Config) ([]byte, error) {
+	stored, err := f.Open(ctx, config, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer stored.Close()
+	content := make([]byte, f.Size)
+	_, err = io.ReadFull(stored, content)
+	return content, err
 }
 
 func (f File) info() storage.Info {

@@ -15,6 +15,7 @@ import (
 	"github.com/beamtally/beamtally/io/storage/gcs"
 	"github.com/beamtally/beamtally/io/storage/hdfs"
 	"github.com/beamtally/beamtally/io/storage/local"
+	"github.com/beamtally/beamtally/io/storage/s3"
 )
 
 // Config says what paths mean and how to reach their servers. It holds no
@@ -32,6 +33,7 @@ type Config struct {
 // which may hold passwords, stays out of a Config.
 var clientProperty = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(fs\.trash\.interval|fs\.permissions\.umask-mode|hadoop\.security\.authentication|` +
+		`fs\.s3a\.(bucket\..+\.)?(endpoint|endpoint\.region|path\.style\.access|connection\.ssl\.enabled)|` +
 		`ipc\.client\.rpc-timeout\.ms|dfs\.(nameservices|ha\.namenodes\..+|namenode\.rpc-address.*|` +
 		`namenode\.kerberos\.principal|data\.transfer\.protection|encrypt\.data\.transfer|replication|blocksize|` +
 		`user\.home\.dir\.prefix|client\.(use\.datanode\.hostname|socket-timeout)))$`)
@@ -89,6 +91,12 @@ type Opener func(config Config, authority string) (FileSystem, error)
 var openers = map[string]Opener{
 	"hdfs": func(config Config, authority string) (FileSystem, error) { return hdfs.Open(config.hdfs(), authority) },
 	"gs":   func(_ Config, bucket string) (FileSystem, error) { return gcs.Open(bucket) },
+	"s3":   openS3,
+	"s3a":  openS3,
+}
+
+func openS3(config Config, bucket string) (FileSystem, error) {
+	return s3.Open(s3.SettingsOf(config.Hadoop, bucket), bucket)
 }
 
 func (c Config) hdfs() hdfs.Settings { return hdfs.Settings{Hadoop: c.Hadoop, User: c.user()} }
@@ -106,7 +114,7 @@ func (c Config) FileSystem(path Path) (FileSystem, error) {
 	scheme, authority, _ := strings.Cut(path.Origin(), "://")
 	open, ok := openers[scheme]
 	if !ok {
-		return nil, fmt.Errorf("%s: the scheme %q is not supported; use a local path, hdfs:// or gs://", path, scheme)
+		return nil, fmt.Errorf("%s: the scheme %q is not supported; use a local path, hdfs://, gs:// or s3://", path, scheme)
 	}
 	return open(c, authority)
 }

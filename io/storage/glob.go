@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
+	"github.com/beamtally/beamtally/internal/ahead"
 	"github.com/beamtally/beamtally/internal/hadoop/glob"
 	"github.com/beamtally/beamtally/io/storage/driver"
 )
@@ -57,6 +59,9 @@ func match(ctx context.Context, files FileSystem, dir Path, components []glob.Co
 	for len(components) > 0 && components[0].Pattern == nil {
 		dir, components = resolve(dir, components[0].Literal), components[1:]
 	}
+	if len(components) > 0 && TraitsOf(files).Flat { // where the listing tells as much as a look
+		return matchWithin(ctx, files, dir, components)
+	}
 	info, err := stat(ctx, files, dir, len(components) > 0)
 	switch {
 	case err != nil:
@@ -66,25 +71,40 @@ func match(ctx context.Context, files FileSystem, dir Path, components []glob.Co
 	case info.Kind != Folder:
 		return nil, nil
 	}
-	entries, err := files.List(ctx, dir)
-	if err != nil {
-		return nil, err
+	return matchWithin(ctx, files, dir, components)
+}
+
+// matchWithin is match for a first component that is a pattern.
+func matchWithin(ctx context.Context, files FileSystem, dir Path, components []glob.Component) (entries []Info, err error) {
+	first := components[0]
+	if lister, ok := files.(driver.PrefixLister); ok {
+		entries, err = lister.ListPrefix(ctx, dir, first.Literal[:strings.IndexAny(first.Literal+"*", `*?[{\`)])
+	} else {
+		entries, err = files.List(ctx, dir)
+	}
+	entries = slices.DeleteFunc(entries, func(entry Info) bool {
+		return !first.Pattern.MatchString(entry.Path.Base()) || len(components) > 1 && entry.Kind != Folder
+	})
+	if err != nil || len(components) == 1 {
+		return entries, driver.IgnoreMissing(err)
 	}
 	var matches []Info
-	for _, entry := range entries {
-		switch {
-		case !components[0].Pattern.MatchString(entry.Path.Base()):
-		case len(components) == 1:
-			matches = append(matches, entry)
-		case entry.Kind == Folder:
-			found, err := match(ctx, files, entry.Path, components[1:])
-			if err != nil {
-				return nil, err
-			}
-			matches = append(matches, found...)
+	for found, err := range ahead.Map(entries, Overlap(dir), func(entry Info) ([]Info, error) { return match(ctx, files, entry.Path, components[1:]) }) {
+		if err != nil {
+			return nil, err
 		}
+		matches = append(matches, found...)
 	}
 	return matches, nil
+}
+
+// Overlap returns how many calls about paths like this one are worth having under way at once.
+func Overlap(path Path) int {
+	const remote = 48
+	if path.IsLocal() {
+		return 1
+	}
+	return remote
 }
 
 // stat tells a file from a folder of the same name, which a flat store can have.

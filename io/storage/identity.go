@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"os"
+	"strings"
 
 	"github.com/beamtally/beamtally/io/storage/driver"
 )
@@ -27,7 +28,7 @@ func (c Config) FindWithin(ctx context.Context, place Path, paths ...Path) (Path
 
 func (c Config) same(ctx context.Context, a, b Path) (bool, error) {
 	switch {
-	case a == b:
+	case a == b, strings.Replace(string(a), "s3a://", "s3://", 1) == strings.Replace(string(b), "s3a://", "s3://", 1):
 		return true, nil
 	case a.IsLocal() && b.IsLocal():
 		statA, _ := os.Stat(string(a))

@@ -69,6 +69,9 @@ func (c Config) anchor(name string) (base Path, rest string, err error) {
 }
 
 func localAnchor(name string) (base Path, rest string, err error) {
+	if drive := strings.TrimPrefix(name, "/"); len(filepath.VolumeName(drive)) == len("C:") { // as in file:///C:/x
+		name = drive
+	}
 	if volume := filepath.VolumeName(name); volume != "" || strings.HasPrefix(name, "/") {
 		return Path(volume + "/"), name[len(volume):], nil
 	}

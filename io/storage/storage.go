@@ -1,4 +1,4 @@
-// Package storage gives local disks, HDFS and Cloud Storage one small interface,
+// Package storage gives local disks, HDFS, Cloud Storage and S3 one small interface,
 // and resolves paths and globs on them by Hadoop's rules.
 //
 //	config, err := storage.FromEnvironment()
@@ -106,7 +106,8 @@ func MkdirAll(ctx context.Context, files FileSystem, dir Path) ([]Path, error) {
 		return nil, err
 	}
 	made, err := MkdirAll(ctx, files, dir.Dir())
-	if err != nil {
+	// In a flat store no parent is needed, and the rights may end at this folder.
+	if err != nil && (!TraitsOf(files).Flat || !errors.Is(err, fs.ErrPermission)) {
 		return made, err
 	}
 	return append(made, dir), files.Mkdir(ctx, dir, fs.ModePerm)

@@ -47,7 +47,7 @@ func TestResolve(t *testing.T) {
 		{"", "HDFS://nn:9000", "hdfs://nn:9000/"},
 		{"", "gs://bucket/a/", "gs://bucket/a"},
 		{"", "hdfs:///p", "error: names no server"},
-		{"", "s3a://bucket/p", `error: scheme "s3a" is not supported`},
+		{"", "viewfs://table/p", `error: scheme "viewfs" is not supported`},
 		{"", "file://tmp/x", "error: names a host"},
 		{"", "", "error: empty"},
 		{"hdfs://nn:9000", "logs", "hdfs://nn:9000/user/ana/logs"},

@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/internal/ahead"
 	"github.com/beamtally/beamtally/io/record"
 	"github.com/beamtally/beamtally/io/result"
 	"github.com/beamtally/beamtally/io/storage"
@@ -58,81 +61,53 @@ func (in *Input) addPath(ctx context.Context, path string) error {
 	if len(matches) == 0 {
 		return missingError{in.params.Storage.Missing("input", path, exact)}
 	}
-	for _, match := range matches {
-		if match.Kind == storage.Folder {
-			err = in.addFolder(ctx, match, nil)
-		} else {
-			err = in.addNamedFile(ctx, match)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return in.addEntries(ctx, matches, nil, func(file storage.Info) error { return in.addNamedFile(ctx, file) })
 }
 
-// addNamedFile reads a part of a result as its folder would be read.
-func (in *Input) addNamedFile(ctx context.Context, file storage.Info) error {
-	dir := file.Path.Dir()
-	if result.IsPart(file) && in.params.Format == "" && !in.params.Raw && dir != in.lastDescribed {
-		in.lastDescribed = dir
-		files, err := in.params.Storage.FileSystem(dir)
-		if err != nil {
-			return err
-		}
-		entries, err := files.List(ctx, dir)
-		if err != nil && !errors.Is(err, fs.ErrPermission) {
-			return err
-		}
-		if _, err := in.describe(ctx, files, dir, entries); err != nil {
-			return err
-		}
-	}
-	if described := in.Results[dir]; described != nil && result.IsPart(file) {
-		return in.addFile(ctx, file, &described.Layout)
-	}
-	return in.addFile(ctx, file, nil)
+// A listing is what a folder holds, with its description if it is a result.
+type listing struct {
+	entries   []storage.Info
+	described *result.Description
 }
 
-// describe returns the layout of a folder that is a result, and notes its description.
-func (in *Input) describe(ctx context.Context, files storage.FileSystem, dir storage.Path, entries []storage.Info) (*result.Layout, error) {
-	described, err := result.Describe(ctx, files, entries)
-	if described != nil {
-		in.Results[dir] = described
-		return &described.Layout, nil
+func (in *Input) list(ctx context.Context, dir storage.Path) (l listing, err error) {
+	files, err := in.params.Storage.FileSystem(dir)
+	if err == nil {
+		l.entries, err = files.List(ctx, dir)
 	}
-	if in.params.Format != "" {
-		return nil, nil
+	if err != nil {
+		return l, err
 	}
-	return nil, err
+	if l.described, err = result.Describe(ctx, files, l.entries); in.params.Format != "" {
+		return l, nil //nolint:nilerr // the format is given, so a description that cannot be read is not needed
+	}
+	return l, err
 }
 
-func (in *Input) addFolder(ctx context.Context, folder storage.Info, ancestors []storage.Path) error {
-	if err := folder.CheckLoop(ancestors); err != nil {
-		return err
+// addEntries adds files and folders in order. It lists the folders ahead.
+func (in *Input) addEntries(ctx context.Context, entries []storage.Info, ancestors []storage.Path, addFile func(storage.Info) error) error {
+	var folders []storage.Info
+	atOnce := 1
+	for _, entry := range entries {
+		if isListed(entry) {
+			folders, atOnce = append(folders, entry), storage.Overlap(entry.Path)
+		}
 	}
-	files, err := in.params.Storage.FileSystem(folder.Path)
-	if err != nil {
-		return err
-	}
-	entries, err := files.List(ctx, folder.Path)
-	if err != nil {
-		return err
-	}
-	layout, err := in.describe(ctx, files, folder.Path, entries)
-	if err != nil {
-		return err
-	}
+	next, stop := iter.Pull2(ahead.Map(folders, atOnce, func(folder storage.Info) (listing, error) {
+		if err := folder.CheckLoop(ancestors); err != nil {
+			return listing{}, err
+		}
+		return in.list(ctx, folder.Path)
+	}))
+	defer stop()
 	for _, entry := range entries {
 		var err error
-		switch {
-		case entry.Path.IsHidden():
-		case entry.Kind != storage.Folder || entry.Unsupported != "" && entry.Path == folder.Path.Join(""):
-			err = in.addFile(ctx, entry, layout)
-		case in.params.Recursive:
-			err = in.addFolder(ctx, entry, append(ancestors, folder.Path))
-		case !in.params.IgnoreSubfolders:
-			err = fault.Input("input %s is a folder within a folder\nAdd textfile.Params.Recursive to read it too", entry.Path)
+		if !isListed(entry) {
+			err = addFile(entry)
+		} else if l, listErr, _ := next(); listErr != nil {
+			err = listErr
+		} else {
+			err = in.addFolder(ctx, entry.Path, l, ancestors)
 		}
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
@@ -141,12 +116,57 @@ func (in *Input) addFolder(ctx context.Context, folder storage.Info, ancestors [
 	return nil
 }
 
+// isListed is false for a folder without a name, which a flat store can have.
+func isListed(entry storage.Info) bool {
+	return entry.Kind == storage.Folder && (entry.Unsupported == "" || !strings.HasSuffix(string(entry.Path), "/"))
+}
+
+// addNamedFile reads a part of a result as its folder would be read.
+func (in *Input) addNamedFile(ctx context.Context, file storage.Info) error {
+	dir := file.Path.Dir()
+	if result.IsPart(file) && in.params.Format == "" && !in.params.Raw && dir != in.lastDescribed {
+		in.lastDescribed = dir
+		l, err := in.list(ctx, dir)
+		if err != nil && !errors.Is(err, fs.ErrPermission) {
+			return err
+		}
+		in.layoutOf(dir, l)
+	}
+	if described := in.Results[dir]; described != nil && result.IsPart(file) {
+		return in.addFile(ctx, file, &described.Layout)
+	}
+	return in.addFile(ctx, file, nil)
+}
+
+// layoutOf returns that of a folder that is a result, and notes its description.
+func (in *Input) layoutOf(dir storage.Path, l listing) *result.Layout {
+	if l.described == nil {
+		return nil
+	}
+	in.Results[dir] = l.described
+	return &l.described.Layout
+}
+
+func (in *Input) addFolder(ctx context.Context, dir storage.Path, l listing, ancestors []storage.Path) error {
+	layout := in.layoutOf(dir, l)
+	entries := slices.DeleteFunc(l.entries, func(entry storage.Info) bool {
+		return entry.Path.IsHidden() || isListed(entry) && !in.params.Recursive && in.params.IgnoreSubfolders
+	})
+	if at := slices.IndexFunc(entries, isListed); at >= 0 && !in.params.Recursive {
+		return fault.Input("input %s is a folder within a folder\nAdd textfile.Params.Recursive to read it too", entries[at].Path)
+	}
+	return in.addEntries(ctx, entries, append(slices.Clip(ancestors), dir), func(file storage.Info) error { return in.addFile(ctx, file, layout) })
+}
+
 func (in *Input) addFile(ctx context.Context, file storage.Info, layout *result.Layout) error {
 	if file.Unsupported != "" {
 		return fmt.Errorf("cannot read input %s: %s", file.Path, file.Unsupported)
 	}
-	if limit := cmp.Or(in.params.MaxFiles, defaultMaxFiles); len(in.files) == limit {
-		return fault.Limit("the input has more than the limit of %d files\nRaise textfile.Params.MaxFiles, or join small files first", limit)
+	// A path is held in several copies, so a long one takes the memory of several files.
+	const usualPath = 100
+	in.weight += max(len(file.Path), usualPath)
+	if limit := cmp.Or(in.params.MaxFiles, defaultMaxFiles); in.weight > limit*usualPath {
+		return fault.Limit("the input has more than the limit of %d files, where a path counts once for each 100 bytes\nRaise textfile.Params.MaxFiles, or join small files first", limit)
 	}
 	file, err := in.pin(ctx, file)
 	if file.Open {

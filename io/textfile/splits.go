@@ -2,6 +2,8 @@ package textfile
 
 import (
 	"cmp"
+	"context"
+	"crypto/rand"
 	"fmt"
 	"reflect"
 
@@ -16,7 +18,7 @@ import (
 
 func init() {
 	wire.RegisterElement(encodeSplit, decodeSplit)
-	register.DoFn2x1[[]byte, func(Split), error](&splitsFn{})
+	register.DoFn3x1[context.Context, []byte, func(Split), error](&splitsFn{})
 	register.Emitter1[Split]()
 }
 
@@ -38,7 +40,9 @@ func Splits(s beam.Scope, input *Input) beam.PCollection {
 	if err != nil {
 		start = wire.Refuse(s, err)
 	}
-	return beam.Reshuffle(s, beam.ParDo(s, &splitsFn{Splits: wire.Pack(input.splits(number))}, start))
+	fn := &splitsFn{Splits: wire.Pack(input.splits(number))}
+	input.listed = append(input.listed, fn)
+	return beam.Reshuffle(s, beam.ParDo(s, fn, start))
 }
 
 // A position is the number of its input above, and a place within that input below.
@@ -57,10 +61,51 @@ func numberOf(col beam.PCollection) (number uint64, err error) {
 	return number, nil
 }
 
-type splitsFn struct{ Splits wire.Packed[[]Split] }
+// StoreList moves the list of files out of the pipeline's graph, into a folder that the workers reach. Call
+// it after [Splits] and before the pipeline runs. The caller removes the folder afterwards.
+func (in *Input) StoreList(ctx context.Context, config storage.Config, dir storage.Path) error {
+	files, err := config.FileSystem(dir)
+	for i := 0; err == nil && i < len(in.listed); i++ {
+		fn, path := in.listed[i], dir.Join("files-"+rand.Text())
+		if err = storage.WriteFile(ctx, files, path, storage.WriteOptions{SizeHint: int64(len(fn.Splits)), Temporary: true}, fn.Splits); err == nil {
+			fn.Splits, fn.Stored = nil, wire.Pack(storedList{path, config})
+		}
+	}
+	in.listed = nil
+	return err
+}
 
-func (fn *splitsFn) ProcessElement(_ []byte, emit func(Split)) error {
-	splits, err := fn.Splits.Unpack()
+type storedList struct {
+	Path    storage.Path
+	Storage storage.Config
+}
+
+func (s storedList) read(ctx context.Context) ([]byte, error) {
+	files, err := s.Storage.FileSystem(s.Path)
+	if err != nil {
+		return nil, err
+	}
+	return storage.ReadFile(ctx, files, s.Path)
+}
+
+// splitsFn has either of its fields.
+type splitsFn struct {
+	Splits wire.Packed[[]Split]
+	Stored wire.Packed[storedList]
+}
+
+func (fn *splitsFn) ProcessElement(ctx context.Context, _ []byte, emit func(Split)) error {
+	packed := fn.Splits
+	if len(fn.Stored) > 0 {
+		stored, err := fn.Stored.Unpack()
+		if err == nil {
+			packed, err = stored.read(ctx)
+		}
+		if err != nil {
+			return fault.Mark(err)
+		}
+	}
+	splits, err := packed.Unpack()
 	for _, split := range splits {
 		emit(split)
 	}

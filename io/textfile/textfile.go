@@ -70,7 +70,8 @@ type Params struct {
 	// to 4 GiB, for about 256 splits. It is raised to give at most 20,000. On one
 	// machine, a single split is fastest.
 	SplitSize int64
-	// MaxFiles is how many files may be listed. The default is 1,000,000.
+	// MaxFiles is how many files may be listed, where a path counts once for each 100 bytes.
+	// The default is 1,000,000.
 	MaxFiles int
 	// Storage says what the paths mean.
 	Storage storage.Config
@@ -105,6 +106,10 @@ type Input struct {
 	text    blocks.Settings
 	formats []record.Format
 	files   []record.File
+	// listed holds what [Splits] has put in a pipeline.
+	listed []*splitsFn
+	// weight is what the files take of MaxFiles, in bytes of paths.
+	weight int
 	// lastDescribed is the folder of the last part that was named by itself.
 	lastDescribed storage.Path
 }

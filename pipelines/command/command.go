@@ -101,6 +101,9 @@ func (i *invocation) execute(ctx context.Context) (err error) {
 		return err
 	}
 	defer runner.close()
+	if runner.Remote && !runner.Async {
+		runner.log.submitted = func(id string) { i.inform("submitted job " + id + runner.linkTo(id)) }
+	}
 	if err := runner.checkNameIsFree(ctx); err != nil {
 		return err
 	}

@@ -72,7 +72,7 @@ func (i *invocation) declareRare(flags *options.Set) {
 	})
 	options.Text(flags, &in.Quoting, "quoting", "NAME: csv, backslash or none (by the delimiter)")
 	options.Text(flags, &in.Header, "header", "yes|no: whether the first row is one (as the rows show)")
-	flags.Parsed("compress", "NAME: gz, bz2, deflate, zst, snappy or lz4 (none)", func(name string) (err error) {
+	flags.Parsed("compress", "NAME: gz, bz2, deflate, zst, snappy, lz4 or xz (none)", func(name string) (err error) {
 		out.Compress, err = codec.Parse(name)
 		return err
 	})
@@ -114,7 +114,7 @@ func (i *invocation) declareUnlisted(flags *options.Set) {
 // information returns the text that was asked for in place of a job, or "".
 func (i *invocation) information() string {
 	usage := i.Examples + fmt.Sprintf("\nUsage: %s [options] [INPUT... [OUTPUT]]\n"+
-		"An input is a file, folder or glob, local or on hdfs:// or gs://, or - for a pipe.\n\n", i.Name)
+		"An input is a file, folder or glob, local or on hdfs://, gs:// or s3://, or - for a pipe.\n\n", i.Name)
 	switch {
 	case i.version:
 		return terminal.Version(i.Name)

@@ -14,10 +14,12 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/options/jobopts"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/dataflow/dataflowlib"
 	"github.com/cenkalti/backoff/v5"
+	dataflow "google.golang.org/api/dataflow/v1b3"
 	"google.golang.org/api/googleapi"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/pipelines"
 )
 
@@ -71,6 +73,53 @@ func (r *runner) askDataflow(ctx context.Context) (ended bool, err error) {
 	return slices.Contains([]string{"DONE", "FAILED", "CANCELLED", "DRAINED", "UPDATED"}, strings.TrimPrefix(job.CurrentState, "JOB_STATE_")), nil
 }
 
+func (r *runner) linkTo(id string) string {
+	if r.Name != "dataflow" {
+		return ""
+	}
+	return fmt.Sprintf(": https://console.cloud.google.com/dataflow/jobs/%s/%s?project=%s", beamFlag("region"), id, beamFlag("project"))
+}
+
+// Cause is that of [pipelines.Watcher]. Of Dataflow, Beam tells only that a job has failed.
+func (r *runner) Cause(ctx context.Context) (cause error) {
+	if r.Name != "dataflow" || r.JobID() == "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, statusPatience/4)
+	defer cancel()
+	client, err := dataflowlib.NewClient(ctx, beamFlag("dataflow_endpoint"))
+	if err != nil {
+		return nil //nolint:nilerr // the runner's own error is told then
+	}
+	// Of our workers' errors, the last has ended the job. Without any, the service's first says most.
+	messages := client.Projects.Locations.Jobs.Messages.List(beamFlag("project"), beamFlag("region"), r.JobID()).MinimumImportance("JOB_MESSAGE_ERROR")
+	_ = messages.Pages(ctx, func(page *dataflow.ListJobMessagesResponse) error {
+		for _, message := range page.JobMessages {
+			if told := errors.New(message.MessageText); cause == nil || fault.Cause(told) != nil {
+				cause = told
+			}
+		}
+		return nil
+	})
+	return cause
+}
+
+// cancel reports whether the service has agreed to stop the job.
+func (r *runner) cancel(ctx context.Context) bool {
+	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), jobServerPatience)
+	defer stop()
+	if r.jobServer != nil {
+		// Flink's job server accepts this, but does not pass it on to a cluster.
+		_, _ = jobpb.NewJobServiceClient(r.jobServer).Cancel(ctx, &jobpb.CancelJobRequest{JobId: r.JobID()})
+		return false
+	}
+	client, err := dataflowlib.NewClient(ctx, beamFlag("dataflow_endpoint"))
+	if err == nil {
+		_, err = client.Projects.Locations.Jobs.Update(beamFlag("project"), beamFlag("region"), r.JobID(), &dataflow.Job{RequestedState: "JOB_STATE_CANCELLED"}).Context(ctx).Do()
+	}
+	return err == nil
+}
+
 // checkNameIsFree comes before the output is claimed. Dataflow refuses a second job of one
 // name, but by then --overwrite would have taken the output from the first.
 func (r *runner) checkNameIsFree(ctx context.Context) error {
@@ -105,11 +154,8 @@ func (r *runner) advise(ctx context.Context, err error) error {
 	case ctx.Err() == nil:
 		return err
 	}
-	if r.jobServer != nil && r.JobID() != "" {
-		ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), jobServerPatience)
-		defer stop()
-		// Flink's job server accepts this, but does not pass it on to a cluster.
-		_, _ = jobpb.NewJobServiceClient(r.jobServer).Cancel(ctx, &jobpb.CancelJobRequest{JobId: r.JobID()})
+	if r.JobID() != "" && r.cancel(ctx) {
+		return fmt.Errorf("%w; the remote job is being cancelled", context.Cause(ctx))
 	}
 	return fmt.Errorf("%w; the remote job can no longer write its result\nTo stop it at once, %s", context.Cause(ctx), cancel)
 }

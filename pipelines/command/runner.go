@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -51,10 +52,17 @@ func newRunner(verbose bool) (*runner, error) {
 		return nil, terminal.Usagef("--endpoint needs a runner such as --runner=flink")
 	case r.Async && (!r.Remote || jobopts.IsLoopback()):
 		return nil, terminal.Usagef("--async needs workers that outlive this process")
+	case name == "dataflow" && jobopts.IsLoopback():
+		return nil, terminal.Usagef("Dataflow's workers are containers, so --environment_type cannot be LOOPBACK")
 	case beamFlag("template_location") != "":
 		return nil, terminal.Usagef("templates are not supported: a job lists its input and claims its output when it is launched")
 	}
 	r.Watcher = r
+	if name == "dataflow" {
+		if err := setDataflowDefaults(); err != nil {
+			return nil, err
+		}
+	}
 	beamlog.SetLogger(r.log)
 	if !verbose {
 		slog.SetDefault(slog.New(slog.DiscardHandler))
@@ -68,6 +76,21 @@ func newRunner(verbose bool) (*runner, error) {
 		return r, r.chooseWorkerBinary()
 	}
 	return r, nil
+}
+
+// setDataflowDefaults makes --parallelism count, which Dataflow ignores. And it gives each worker one bundle
+// at a time, since one uses all cores and others would only wait.
+func setDataflowDefaults() error {
+	defaults := map[string]int{"num_workers": *jobopts.Parallelism, "number_of_worker_harness_threads": 1}
+	for name, value := range defaults {
+		if value <= 0 || beamFlag(name) != "0" {
+			continue
+		}
+		if err := flag.Set(name, strconv.Itoa(value)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // chooseWorkerBinary spares Beam compiling the worker, which needs the source.
@@ -123,11 +146,16 @@ func (r *runner) dryRun() bool { return r.Name == "dataflow" && beamFlag("dry_ru
 type logger struct {
 	verbose bool
 	jobID   atomic.Pointer[string]
+	// submitted, if set, is told the ID at once.
+	submitted func(id string)
 }
 
 func (l *logger) Log(_ context.Context, severity beamlog.Severity, _ int, message string) {
 	if id, ok := strings.CutPrefix(message, "Submitted job: "); ok {
 		l.jobID.Store(&id)
+		if l.submitted != nil {
+			l.submitted(id)
+		}
 	}
 	if l.verbose && severity != beamlog.SevDebug {
 		terminal.Say("beam", message)

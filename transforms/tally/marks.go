@@ -92,7 +92,7 @@ func (fn *revisitFn) ProcessElement(ctx context.Context, split record.Split, mar
 	if err := plain.Setup(); err != nil {
 		return err
 	}
-	return plain.ProcessElement(ctx, split, emit)
+	return plain.read(ctx, split, nil, emit)
 }
 
 // Marks yields the keys that start with r's position, without that, in order. Each is valid until the

@@ -51,7 +51,7 @@ func TestRetriedBundleBesideAHealthyOne(t *testing.T) {
 	bundle := func(failAfter int64) error {
 		job := flakyJob{&atomic.Int64{}}
 		job.batchesLeft.Store(failAfter)
-		return (&splitsFn{plan: plan{job, config}}).ProcessElement(context.Background(), split, func(_ int, runs Runs) {
+		return (&splitsFn{plan: plan{job, config}}).read(context.Background(), split, nil, func(_ int, runs Runs) {
 			mu.Lock()
 			defer mu.Unlock()
 			_ = sum.content.add(runs.content)

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/sdf"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/rtrackers/offsetrange"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 	"golang.org/x/sync/errgroup"
 
@@ -15,7 +17,7 @@ import (
 )
 
 func init() {
-	register.DoFn3x1[context.Context, textfile.Split, func(int, Runs), error](&splitsFn{})
+	register.DoFn4x1[context.Context, *sdf.LockRTracker, textfile.Split, func(int, Runs), error](&splitsFn{})
 }
 
 // The runner's own display shows these. They count failed attempts too.
@@ -25,7 +27,8 @@ var (
 )
 
 // splitsFn counts each split on all cores. It keeps nothing from one element to
-// the next, so a failed bundle leaves nothing behind.
+// the next, so a failed bundle leaves nothing behind. It is splittable by stretches, so a runner sees
+// progress, and can give those that have not been begun to another worker.
 type splitsFn struct {
 	Plan wire.Packed[plan]
 	plan plan
@@ -38,7 +41,58 @@ func (fn *splitsFn) Setup() (err error) {
 	return fault.Mark(err)
 }
 
-func (fn *splitsFn) ProcessElement(ctx context.Context, split textfile.Split, emit func(int, Runs)) error {
+// stretchesOf leaves the only split of an input uncut, since that has one worker.
+func stretchesOf(split textfile.Split) (stretches []record.Range) {
+	const size = 32 << 20
+	if split.Siblings <= 1 {
+		return split.Ranges
+	}
+	for _, piece := range split.Cut(size) {
+		stretches = append(stretches, piece.Ranges...)
+	}
+	return stretches
+}
+
+// CreateInitialRestriction is never empty, because even no input has its totals.
+func (*splitsFn) CreateInitialRestriction(split textfile.Split) offsetrange.Restriction {
+	return offsetrange.Restriction{End: int64(max(len(stretchesOf(split)), 1))}
+}
+
+func (*splitsFn) SplitRestriction(_ textfile.Split, whole offsetrange.Restriction) []offsetrange.Restriction {
+	return []offsetrange.Restriction{whole}
+}
+
+func (*splitsFn) RestrictionSize(split textfile.Split, some offsetrange.Restriction) float64 {
+	return float64(restricted(split, some).Size())
+}
+
+func (*splitsFn) CreateTracker(some offsetrange.Restriction) *sdf.LockRTracker {
+	return sdf.NewLockRTracker(offsetrange.NewTracker(some))
+}
+
+func restricted(split textfile.Split, some offsetrange.Restriction) textfile.Split {
+	all := stretchesOf(split)
+	split.Ranges = all[min(int(some.Start), len(all)):min(int(some.End), len(all))]
+	// Siblings share what may pass through the runner.
+	split.Siblings = max(split.Siblings, 1) * max(len(all), 1) / max(len(split.Ranges), 1)
+	return split
+}
+
+func (fn *splitsFn) ProcessElement(ctx context.Context, tracker *sdf.LockRTracker, split textfile.Split, emit func(int, Runs)) error {
+	some := tracker.GetRestriction().(offsetrange.Restriction)
+	next := some.Start
+	claim := func() bool {
+		next++
+		return tracker.TryClaim(next - 1)
+	}
+	if len(split.Ranges) == 0 {
+		claim()
+	}
+	return fn.read(ctx, restricted(split, some), claim, emit)
+}
+
+// read asks claim, if that is set, before it begins each range.
+func (fn *splitsFn) read(ctx context.Context, split textfile.Split, claim func() bool, emit func(int, Runs)) error {
 	var byPart [][]engine.Run
 	var totals Totals
 	like := emptyRuns(fn.plan.Job.Schema(), fn.plan.Params)
@@ -46,7 +100,9 @@ func (fn *splitsFn) ProcessElement(ctx context.Context, split textfile.Split, em
 	config := like.content.Sorted.Config
 	err := like.reserve(ctx, split.Size(), func(ctx context.Context) (err error) {
 		collector := engine.NewCollector(ctx, config, max(split.Siblings, 1))
-		if totals, err = fn.count(ctx, split, collector, config.Workers()); err == nil {
+		reader := record.NewReader(split, fn.plan.Job.Schema().Reads)
+		reader.Claim = claim
+		if totals, err = fn.count(ctx, reader, collector, config.Workers()); err == nil {
 			byPart, err = collector.Take()
 		}
 		return err
@@ -60,8 +116,7 @@ func (fn *splitsFn) ProcessElement(ctx context.Context, split textfile.Split, em
 	return nil
 }
 
-func (fn *splitsFn) count(ctx context.Context, split textfile.Split, collector *engine.Collector, goroutines int) (Totals, error) {
-	reader := record.NewReader(split, fn.plan.Job.Schema().Reads)
+func (fn *splitsFn) count(ctx context.Context, reader *record.Reader, collector *engine.Collector, goroutines int) (Totals, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	notes := make([]Totals, goroutines)
 	for i := range notes {

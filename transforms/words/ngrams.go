@@ -86,7 +86,7 @@ func (p *phrases) addTokens(tokens []scan.Span) {
 func (p *phrases) addRefined(tokens []scan.Span, emit *tally.Emitter) {
 	var line uint32
 	add := func(refined []byte) {
-		if p.refiner.stopWords[string(refined)] {
+		if p.refiner.stopWords.has(refined) {
 			p.stops++
 			return
 		}

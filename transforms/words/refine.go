@@ -27,7 +27,7 @@ func (p Params) segments() bool {
 type refiner struct {
 	tokens
 	params    Params
-	stopWords map[string]bool
+	stopWords *stopWords
 	segments  *uax29.Iterator[[]byte]
 	// byRules is set for UAX 29, and dictionary where that is not enough.
 	byRules    bool
@@ -41,17 +41,15 @@ type refiner struct {
 }
 
 func newRefiner(params Params) (_ *refiner, err error) {
-	r := &refiner{params: params, segments: uax29.FromBytes(nil), byRules: params.segments()}
+	r := &refiner{params: params, stopWords: &stopWords{}, segments: uax29.FromBytes(nil), byRules: params.segments()}
 	if load := dictionaries[params.Tokenizer]; load != nil {
 		if r.dictionary, err = load(); err != nil {
 			return nil, fmt.Errorf("loading the %s dictionary: %w", params.Tokenizer, err)
 		}
 	}
-	stopWords, scanner := map[string]bool{}, &scan.Scanner{}
-	for _, text := range params.StopWords {
-		r.eachIn([]byte(text), scanner, func(word []byte) { stopWords[string(word)] = true })
+	if len(params.StopWords) > 0 {
+		r.stopWords = stopWordsOf(r)
 	}
-	r.stopWords = stopWords
 	return r, nil
 }
 
@@ -74,7 +72,7 @@ func (r *refiner) eachIn(text []byte, scanner *scan.Scanner, use func(word []byt
 
 func (r *refiner) each(token []byte, use func(word []byte)) {
 	r.eachOrStop(token, func(word []byte) {
-		if !r.stopWords[string(word)] {
+		if !r.stopWords.has(word) {
 			use(word)
 		}
 	})

@@ -111,7 +111,7 @@ type job struct{ Params }
 func (p Params) Schema() tally.Schema {
 	schema := tally.Schema{Name: "wordcount", Reads: record.Query{Unit: record.Words, Fields: p.Fields}, MinCount: p.MinCount, Options: map[string]string{
 		"tokenizer": string(cmp.Or(p.Tokenizer, Hadoop)), "ignore-case": tally.Option(p.IgnoreCase), "min-count": tally.Option(p.MinCount),
-		"hadoop-compat": tally.Option(p.ReplaceInvalid), "stop-words": strings.Join(p.StopWords, " "), "field": strings.Join(p.Fields, ","),
+		"hadoop-compat": tally.Option(p.ReplaceInvalid), "stop-words": digestOf(p.StopWords), "field": strings.Join(p.Fields, ","),
 	}}
 	if p.Tokenizer == None {
 		schema.Reads.Unit, schema.AnyText = record.Values, true

@@ -135,6 +135,9 @@ var (
 	urls    = generated("urls.txt", 4_000_000, func(w *bytes.Buffer, _ int, r *rand.Rand) {
 		fmt.Fprintf(w, "https://static.example.com/assets/production/eu-west-1/customers/uploads/images/thumbnails/%d.png\n", r.IntN(4_000_000))
 	})
+	megabyteLines = generated("megabyte-lines.txt", 400, func(w *bytes.Buffer, _ int, r *rand.Rand) {
+		fmt.Fprintf(w, "%d%s\n", r.Uint64(), strings.Repeat(" lorem", 170_000))
+	})
 	longLines = generated("long-lines.txt", 2000, func(w *bytes.Buffer, _ int, r *rand.Rand) {
 		fmt.Fprintf(w, "%s%d\n", strings.Repeat("lorem ipsum ", 20_000), r.IntN(1000))
 	})

@@ -2,10 +2,14 @@ package main
 
 import (
 	"cmp"
+	"flag"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"time"
+
+	"github.com/fsouza/fake-gcs-server/fakestorage"
 
 	"github.com/beamtally/beamtally/internal/dev/testenv/fakegcs"
 )
@@ -62,16 +66,18 @@ func gcsRows() []row {
 	const setUp = `export STORAGE_EMULATOR_HOST=$BENCH_GCS GCE_METADATA_HOST=$BENCH_GCS`
 	gcs := remote{setUp, "gs://" + fakegcs.Bucket + "/bench"}
 	return []row{
-		{name: "gcs/words, bucket to bucket", input: prose12, reference: plainWords, ours: withGCS(gcs.countWords(""))},
-		{name: "gcs/dfs -get", input: prose12, ours: withGCS(gcs.steps("exec dfs "+getFile, ""))},
+		{name: "gcs/words, bucket to bucket", input: prose12, reference: plainWords, ours: withGCS("", gcs.countWords(""))},
+		{name: "gcs/dfs -get", input: prose12, ours: withGCS("", gcs.steps("exec dfs "+getFile, ""))},
+		{name: "gcs/10,000 objects in 1,000 folders, at 50 ms a call", input: smallFile,
+			ours: withGCS("slow", inShell(setUp+`; exec wordcount --recursive gs://`+fakegcs.Bucket+`/tiny "$2"`))},
 	}
 }
 
 // withGCS gives run a server in another process, since the peak memory of this one
 // would count as that of its children.
-func withGCS(run func(string) (cost, string, error)) func(string) (cost, string, error) {
+func withGCS(habit string, run func(string) (cost, string, error)) func(string) (cost, string, error) {
 	return func(input string) (cost, string, error) {
-		server := exec.Command(os.Args[0], "-serve-gcs")
+		server := exec.Command(os.Args[0], "-serve-gcs", habit)
 		stop, inErr := server.StdinPipe()
 		printed, outErr := server.StdoutPipe()
 		if err := cmp.Or(inErr, outErr); err != nil {
@@ -94,9 +100,19 @@ func withGCS(run func(string) (cost, string, error)) func(string) (cost, string,
 
 // serveGCS prints the address of a server, which runs until standard input ends.
 func serveGCS() error {
-	_, address, err := fakegcs.Serve()
+	var habits []fakegcs.Habit
+	if flag.Arg(0) == "slow" {
+		habits = append(habits, fakegcs.Latency(50*time.Millisecond, nil))
+	}
+	server, address, stop, err := fakegcs.Serve(habits...)
 	if err != nil {
 		return err
+	}
+	defer stop()
+	for i := range 10_000 * len(habits) {
+		server.CreateObject(fakestorage.Object{
+			ObjectAttrs: fakestorage.ObjectAttrs{BucketName: fakegcs.Bucket, Name: fmt.Sprintf("tiny/%d/%d", i/10, i)}, Content: []byte("a few words\n"),
+		})
 	}
 	fmt.Println(address)
 	_, err = io.Copy(io.Discard, os.Stdin)

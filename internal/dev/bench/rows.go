@@ -117,7 +117,14 @@ func codecRows() []row {
 	packed := func(name string, in input) row {
 		return row{name: "codecs/words, " + name, input: in, command: "wordcount", reference: plainWords.of(prose12), peers: []peer{clickHouseWords}}
 	}
-	return []row{packed("24 gzip files", gzipFolder), packed("one zstd file", zstdFile)}
+	check := peer{"bzip2 -t", func(input string) (cost, error) {
+		took, _, err := timed(exec.Command("bzip2", "-t", input))
+		return took, err
+	}}
+	return []row{
+		packed("24 gzip files", gzipFolder), packed("one zstd file", zstdFile),
+		{name: "codecs/words, one bzip2 file", input: derived("prose.txt.bz2", prose, `bzip2 <"$2" >"$1"`), command: "wordcount", reference: plainWords.of(prose), peers: []peer{check}},
+	}
 }
 
 // ourselves is a peer that is one of our own commands, on its own input.
@@ -164,6 +171,11 @@ func memoryRows() []row {
 			ours: inShell(usualLimit + `exec wordcount --memory=64MiB "$1" "$2"`)},
 		{name: "memory/1,000 reducers in 64 MiB", input: distinct,
 			ours: inShell(usualLimit + `exec ` + small + ` --reducers=1000 "$1" "$2"`)},
+		{name: "memory/20,000 reducers in 128 MiB", input: distinctTenth, command: "dedup --memory=128MiB --reducers=20000"},
+		{name: "memory/4 MB of stop words in 64 MiB", input: prose,
+			ours: inShell(`seq 1000000 1490000 >"$2.stop"; exec wordcount --memory=64MiB --stop-words="$2.stop" "$1" "$2"`)},
+		{name: "memory/lines of 1 MB in 64 MiB", input: megabyteLines, command: small},
+		{name: "memory/the same in 256 MiB on 32 goroutines", input: megabyteLines, ours: inShell(`GOMAXPROCS=32 exec dedup --memory=256MiB "$1" "$2"`)},
 	}
 }
 
@@ -211,7 +223,7 @@ func wayRows() []row {
 		{name: "ways/--date-format", input: accessLog, command: "datecount --date-format=%d/%b/%Y", reference: accessDays("UTC")},
 		{name: "ways/report", input: counted("code-words", "wordcount", code), ours: inShell(`exec report --html="$2" "$1"`)},
 	}
-	for _, codec := range []string{"gz", "bz2", "deflate", "zst", "snappy", "lz4"} {
+	for _, codec := range []string{"gz", "bz2", "deflate", "zst", "snappy", "lz4", "xz"} {
 		compress := "dedup --compress=" + codec
 		rows = append(rows,
 			row{name: "ways/" + codec + " out", input: prose, command: compress},

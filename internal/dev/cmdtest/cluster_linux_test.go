@@ -4,7 +4,6 @@ package cmdtest
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/beamtally/beamtally/internal/dev/testenv"
+	"github.com/beamtally/beamtally/internal/dev/testenv/clusters"
 )
 
 // A cluster is servers that a test has started on loopback, and that end with it.
@@ -20,17 +20,10 @@ type cluster struct {
 	offset int
 }
 
-var clusterScript = filepath.Join(testenv.Root(), "internal", "cluster", "cluster")
+var clusterScript = clusters.Script
 
-func startCluster(t *testing.T, kinds ...string) cluster {
-	// Ports below those that the kernel hands out. The script refuses one in use.
-	c := cluster{t.TempDir(), 2000 + 200*rand.IntN(100)}
-	t.Setenv("CLUSTER_STATE", c.state)
-	t.Setenv("CLUSTER_PORT_OFFSET", fmt.Sprint(c.offset))
-	t.Cleanup(func() { c.do(t, "stop") })
-	for _, kind := range kinds {
-		c.do(t, kind)
-	}
+func startCluster(t *testing.T, kinds ...string) (c cluster) {
+	c.state, c.offset = clusters.Start(t, kinds...)
 	t.Setenv("HADOOP_CONF_DIR", filepath.Join(c.state, "hadoop-conf"))
 	return c
 }

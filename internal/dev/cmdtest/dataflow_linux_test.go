@@ -1,6 +1,7 @@
 package cmdtest
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -48,6 +49,8 @@ type dataflow struct {
 	behaviour
 	// submitted holds the request, and the model, of the last job.
 	submitted []byte
+	// failure is the error of the last job that has run.
+	failure error
 }
 
 // behaviour is how the service departs from running a job and reporting it done.
@@ -65,7 +68,7 @@ type behaviour struct {
 func (d *dataflow) behave(b behaviour) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.behaviour = b
+	d.behaviour, d.failure = b, nil
 }
 
 func startDataflow(t *testing.T) *dataflow {
@@ -94,6 +97,17 @@ func (d *dataflow) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.URL.Path == "/token":
 		_, _ = fmt.Fprint(w, `{"access_token":"throwaway-token","token_type":"Bearer","expires_in":3600}`)
 		return
+	case strings.HasSuffix(r.URL.Path, "/messages"):
+		var messages []map[string]string
+		if d.failure != nil {
+			messages = append(messages, map[string]string{"messageText": d.failure.Error()}, map[string]string{"messageText": "Workflow failed."})
+		}
+		_ = json.NewEncoder(w).Encode(map[string][]map[string]string{"jobMessages": messages})
+		return
+	case r.Method == http.MethodPut:
+		if request, _ := io.ReadAll(r.Body); strings.Contains(string(request), `"requestedState":"JOB_STATE_CANCELLED"`) {
+			d.ends = "CANCELLED"
+		}
 	case isJobs && r.Method == http.MethodGet:
 		_, _ = fmt.Fprintf(w, `{"jobs":[{"id":"job-0","name":%q}]}`, d.running)
 		return
@@ -114,8 +128,8 @@ func (d *dataflow) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		runs, d.late = d.late, false
 	}
 	if runs && d.ends == "" {
-		if err := d.runStaged(r.Context()); err != nil {
-			d.t.Error("running what was staged:", err)
+		if d.failure = d.runStaged(r.Context()); d.failure != nil {
+			d.ends = "FAILED"
 		}
 	}
 	_, _ = fmt.Fprintf(w, `{"id":"job-1","currentState":"JOB_STATE_%s"}`, cmp.Or(d.ends, "DONE"))
@@ -212,6 +226,42 @@ func TestDataflow(t *testing.T) {
 		d.behave(behaviour{ends: state})
 		testenv.Fails(t, submit("gs://bucket/in", "gs://bucket/never"), want)
 		testenv.Fails(t, exec.Command("dfs", "-ls", "gs://bucket/never"), "does not exist")
+	}
+}
+
+func TestDataflowTellsWhatHappens(t *testing.T) {
+	d := startDataflow(t)
+	const files = 3000
+	for i := range files {
+		var content []byte
+		if i == 0 {
+			content = []byte("no date\n")
+		}
+		d.storage.CreateObject(fakestorage.Object{
+			ObjectAttrs: fakestorage.ObjectAttrs{BucketName: fakegcs.Bucket, Name: fmt.Sprint("in/listed-", i)}, Content: content,
+		})
+	}
+	args := append([]string{"--parallelism=7", "gs://bucket/in", "gs://bucket/out"}, d.flags...)
+	testenv.Fails(t, exec.Command("datecount", args...), "submitted job job-1: https://console.cloud.google.com/dataflow/jobs/r/job-1", "datecount: no line has a date")
+	d.mu.Lock()
+	if job := string(d.submitted); !strings.Contains(job, `"numWorkers":7`) || len(job) > 100*files {
+		t.Errorf("the job has %d bytes: %.2000s", len(job), job)
+	}
+	d.mu.Unlock()
+	testenv.Fails(t, exec.Command("datecount", append(args, "--environment_type=LOOPBACK")...), "cannot be LOOPBACK")
+
+	d.behave(behaviour{ends: "RUNNING"})
+	job := exec.Command("datecount", args...)
+	stderr, err := job.StderrPipe()
+	testenv.Must(t, errors.Join(err, job.Start()))
+	told := bufio.NewReader(stderr)
+	_, _ = told.ReadString('\n')
+	testenv.Must(t, job.Process.Signal(os.Interrupt))
+	rest, _ := io.ReadAll(told)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if err := job.Wait(); err == nil || d.ends != "CANCELLED" || !strings.Contains(string(rest), "being cancelled") {
+		t.Errorf("the job is %s: %v, %s", d.ends, err, rest)
 	}
 }
 

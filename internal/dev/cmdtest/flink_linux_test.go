@@ -10,11 +10,12 @@ import (
 	"testing"
 
 	"github.com/beamtally/beamtally/internal/dev/testenv"
+	"github.com/beamtally/beamtally/internal/dev/testenv/scripts"
 )
 
 func TestFlink(t *testing.T) {
-	c := startCluster(t, "hdfs", "flink")
-	t.Chdir(t.TempDir()) // away from the source
+	c := startCluster(t, "s3", "hdfs", "flink") // Flink's workers get the variables for S3
+	t.Chdir(t.TempDir())                        // away from the source
 	flink := strings.Fields(sh(t, `eval "$("$1" env)"; echo "$FLINK_FLAGS"`, clusterScript))
 	onFlink := func(args ...string) []string { return append(args, flink...) }
 
@@ -47,6 +48,15 @@ func TestFlink(t *testing.T) {
 			wantSame(t, command, checksum(t, "/out"), want)
 			wantSame(t, command, figures(summary), wantSummary)
 		}
+	})
+	t.Run("SeaweedFS", func(t *testing.T) {
+		input := distinctLines(t, 3, 60<<20)
+		testenv.Run(t, "dfs", "-put", input, "s3://bucket/in")
+		want, wantSummary := onLocalDisk(t, "dedup", input, "--reducers=2")
+		_, summary := testenv.Run(t, "dedup", onFlink("--reducers=2", "-Dmapred.max.split.size=20000000", "s3://bucket/in", "s3a://bucket/out")...)
+		wantSame(t, "result", checksum(t, "s3://bucket/out"), want)
+		wantSame(t, "summary", figures(summary), wantSummary)
+		scripts.Run(t, "anywhere", "s3://bucket/root")
 	})
 	t.Run("Messages", func(t *testing.T) {
 		testenv.Fails(t, exec.Command("wordcount", "--runner=flink", "--endpoint="+c.address(8081), "/in", "/never"), "job server", "8099")

@@ -3,10 +3,14 @@ package cmdtest
 import (
 	"bytes"
 	"compress/gzip"
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/fsouza/fake-gcs-server/fakestorage"
 
@@ -26,6 +30,33 @@ func TestScriptsOnLocalDisk(t *testing.T) {
 func TestScriptsOnCloudStorage(t *testing.T) {
 	fakegcs.Start(t)
 	scripts.Run(t, "anywhere", "gs://bucket/root")
+}
+
+func TestJobOnABucketWithHabits(t *testing.T) {
+	var most atomic.Int64
+	for name, habit := range map[string]fakegcs.Habit{
+		"slow": fakegcs.Latency(20*time.Millisecond, &most), "faulty": fakegcs.Faults(23), "closed": fakegcs.RightsOnlyIn("team"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			server := fakegcs.Start(t, habit)
+			for i := range 60 {
+				server.CreateObject(fakestorage.Object{
+					ObjectAttrs: fakestorage.ObjectAttrs{BucketName: fakegcs.Bucket, Name: fmt.Sprintf("team/in/%d/file", i)}, Content: []byte("word\n"),
+				})
+			}
+			testenv.Run(t, "wordcount", "--recursive", "gs://bucket/team", "gs://bucket/team/out")
+			testenv.Run(t, "wordcount", "--overwrite", "gs://bucket/team/in/1*/*", "gs://bucket/team/out")
+			if got, _ := testenv.Run(t, "dfs", "-cat", "gs://bucket/team/out/*"); got != "word\t11\n" {
+				t.Errorf("got %q", got)
+			}
+			if name == "closed" {
+				testenv.Fails(t, exec.Command("wordcount", "gs://bucket/other"), "permission denied", "gcloud auth")
+			}
+		})
+	}
+	if most.Load() < 20 {
+		t.Errorf("at most %d calls were under way at once", most.Load())
+	}
 }
 
 // A range of such an object is, by default, the whole of it decompressed.

@@ -1,5 +1,5 @@
 // Package testenv is what the tests share. Importing it seeds property tests, and
-// cuts the process and its children off from the user's Hadoop and Google settings.
+// cuts the process and its children off from the user's Hadoop, Google and AWS settings.
 package testenv
 
 import (
@@ -17,8 +17,15 @@ import (
 	_ "pgregory.net/rapid" // declares the flag that is set below
 )
 
-// closedPort is on loopback, where Google's clients then look in vain.
+// closedPort is on loopback, where Google's and Amazon's clients then look in vain.
 const closedPort = "127.0.0.1:1"
+
+// AWS holds the variables that keep Amazon's client from any other address. Its keys are those of the
+// local cluster.
+var AWS = map[string]string{
+	"AWS_ACCESS_KEY_ID": "throwaway", "AWS_SECRET_ACCESS_KEY": "throwaway-secret", "AWS_EC2_METADATA_DISABLED": "true",
+	"AWS_ENDPOINT_URL": "http://" + closedPort, "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
+}
 
 func init() {
 	_ = flag.Set("rapid.seed", "1") // -rapid.seed=0 explores
@@ -28,6 +35,14 @@ func init() {
 	_ = os.Setenv("HADOOP_HOME", "no-hadoop") // or the system's own configuration would count
 	for _, name := range []string{"STORAGE_EMULATOR_HOST", "GCE_METADATA_HOST"} {
 		_ = os.Setenv(name, closedPort)
+	}
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "AWS_") {
+			_ = os.Unsetenv(name)
+		}
+	}
+	for name, value := range AWS {
+		_ = os.Setenv(name, value)
 	}
 }
 

@@ -61,6 +61,12 @@ type Pinner interface {
 	Pin(ctx context.Context, file Info) (Info, error)
 }
 
+// A PrefixLister is a [FileSystem] that can list part of a folder.
+type PrefixLister interface {
+	// ListPrefix is List for the names that start with a prefix.
+	ListPrefix(ctx context.Context, dir Path, prefix string) ([]Info, error)
+}
+
 // A Labeler is a [FileSystem] that can attach up to 2 KB to a file. No listing shows
 // such a label, and it moves with its file.
 type Labeler interface {

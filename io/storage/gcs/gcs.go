@@ -9,276 +9,197 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"time"
 
 	cloud "cloud.google.com/go/storage"
-	"golang.org/x/sync/errgroup"
 	"google.golang.org/api/googleapi"
 	"google.golang.org/api/iterator"
 	"google.golang.org/api/option"
+	signed "google.golang.org/api/transport/http"
 
 	"github.com/beamtally/beamtally/io/storage/driver"
+	"github.com/beamtally/beamtally/io/storage/internal/flat"
 )
 
-const (
-	pageSize      = 1000
-	uploadChunk   = 8 << 20
-	parallelCalls = 16
-)
+// A client is anonymous if it has found no credentials. It can then read public buckets.
+type client struct {
+	*cloud.Client
+	anonymous bool
+}
 
-// patience is how long a call may go without progress. Left alone, the client
-// retries for ever.
-var patience = time.Minute
-
-// clients holds a client for each value of STORAGE_EMULATOR_HOST.
+// clients holds one for each value of STORAGE_EMULATOR_HOST.
 var clients sync.Map
-
-// bucket is one Cloud Storage bucket. A folder is a prefix that ends in a slash.
-type bucket struct{ handle *cloud.BucketHandle }
 
 // Open returns a bucket. It connects on first use.
 func Open(name string) (driver.FileSystem, error) {
 	emulator := os.Getenv("STORAGE_EMULATOR_HOST")
-	client, ok := clients.Load(emulator)
+	known, ok := clients.Load(emulator)
 	if !ok {
-		options := []option.ClientOption{cloud.WithDisabledClientMetrics()}
-		if emulator != "" {
-			options = append(options, option.WithoutAuthentication(), option.WithHTTPClient(&http.Client{}))
-		}
-		made, err := cloud.NewClient(context.Background(), options...)
+		made, err := newClient(emulator == "")
 		if err != nil {
-			return nil, fmt.Errorf("gs://%s: %w\nRun `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS", name, err)
+			return nil, fmt.Errorf("gs://%s: %w", name, err)
 		}
+		known, _ = clients.LoadOrStore(emulator, made)
+	}
+	c := known.(client)
+	return flat.Bucket{Store: bucket{c.Bucket(name), c.anonymous}, Service: "Cloud Storage"}, nil
+}
+
+func newClient(signIn bool) (c client, err error) {
+	ctx, base := context.Background(), http.DefaultTransport.(*http.Transport).Clone()
+	flat.UseHTTP1(base)
+	var transport http.RoundTripper = flat.Watched(base.RoundTrip)
+	c.anonymous = true
+	if signIn {
+		switch withToken, err := signed.NewTransport(ctx, transport, option.WithScopes(cloud.ScopeFullControl), option.WithTelemetryDisabled()); {
+		case err == nil:
+			transport, c.anonymous = withToken, false
+		case os.Getenv("GOOGLE_APPLICATION_CREDENTIALS") != "":
+			return c, err
+		}
+	}
+	c.Client, err = cloud.NewClient(ctx, cloud.WithDisabledClientMetrics(), option.WithoutAuthentication(), option.WithHTTPClient(&http.Client{Transport: transport}))
+	if err == nil {
 		// Every write is of a whole object, so repeating one does no harm.
-		made.SetRetry(cloud.WithPolicy(cloud.RetryAlways))
-		client, _ = clients.LoadOrStore(emulator, made)
+		const attempts = 12
+		c.SetRetry(cloud.WithPolicy(cloud.RetryAlways), cloud.WithMaxAttempts(attempts))
 	}
-	return bucket{client.(*cloud.Client).Bucket(name)}, nil
+	return c, err
 }
 
-func objectName(path driver.Path) string { return path.InOrigin()[1:] }
+// bucket is a [flat.Store]. A version is a generation.
+type bucket struct {
+	handle    *cloud.BucketHandle
+	anonymous bool
+}
 
-func (b bucket) object(path driver.Path, version string) *cloud.ObjectHandle {
-	object := b.handle.Object(objectName(path))
+func (b bucket) object(name, version string) *cloud.ObjectHandle {
 	if generation, err := strconv.ParseInt(version, 10, 64); err == nil {
-		return object.Generation(generation)
+		return b.handle.Object(name).Generation(generation)
 	}
-	return object
+	return b.handle.Object(name)
 }
-
-func objectInfo(attrs *cloud.ObjectAttrs, bucketName string) driver.Info {
-	root := driver.Path("gs://" + bucketName + "/")
-	if attrs.Prefix != "" {
-		return driver.Info{Path: root + driver.Path(strings.TrimSuffix(attrs.Prefix, "/")), Kind: driver.Folder, Mode: 0o700}
-	}
-	info := driver.Info{
-		Path: root + driver.Path(attrs.Name), Mode: 0o600, Replicas: 1,
-		Size: attrs.Size, Modified: attrs.Updated, Version: strconv.FormatInt(attrs.Generation, 10),
-	}
-	if strings.EqualFold(attrs.ContentEncoding, "gzip") {
-		info.Kind = driver.GzipEncoded
-	}
-	return info
-}
-
-func (b bucket) Stat(ctx context.Context, path driver.Path) (driver.Info, error) {
-	isRoot := objectName(path) == ""
-	if !isRoot {
-		var attrs *cloud.ObjectAttrs
-		err := call(ctx, "stat", path, func(w *watchdog) (err error) {
-			attrs, err = b.object(path, "").Attrs(w.ctx)
-			return err
-		})
-		if err == nil {
-			return objectInfo(attrs, b.handle.BucketName()), nil
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			return driver.Info{}, err
-		}
-	}
-	found := isRoot
-	err := b.walk(ctx, path, "/", 1, func(*cloud.ObjectAttrs) bool { found = true; return false })
-	if err == nil && !found {
-		err = driver.PathError("stat", path, fs.ErrNotExist)
-	}
-	return driver.Info{Path: path, Kind: driver.Folder, Mode: 0o700}, err
-}
-
-// walk visits what lies below dir, until visit returns false.
-func (b bucket) walk(ctx context.Context, dir driver.Path, delimiter string, atOnce int, visit func(*cloud.ObjectAttrs) bool) error {
-	return call(ctx, "list", dir, func(w *watchdog) error {
-		objects := b.handle.Objects(w.ctx, &cloud.Query{Prefix: objectName(dir.Join("")), Delimiter: delimiter})
-		objects.PageInfo().MaxSize = atOnce
-		for {
-			w.arm()
-			attrs, err := objects.Next()
-			if errors.Is(err, iterator.Done) {
-				return nil
-			}
-			if err != nil || !visit(attrs) {
-				return err
-			}
-		}
-	})
-}
-
-func (b bucket) List(ctx context.Context, dir driver.Path) ([]driver.Info, error) {
-	var infos []driver.Info
-	self, found := objectName(dir.Join("")), objectName(dir) == ""
-	err := b.walk(ctx, dir, "/", pageSize, func(attrs *cloud.ObjectAttrs) bool {
-		found = true
-		// The console and Hadoop mark a folder with an empty object of its name.
-		if attrs.Prefix != "" || attrs.Name != self {
-			info := objectInfo(attrs, b.handle.BucketName())
-			if attrs.Prefix == self+"/" {
-				info.Unsupported = "its object names hold two slashes in a row"
-			}
-			infos = append(infos, info)
-		}
-		return true
-	})
-	if err == nil && !found {
-		err = driver.PathError("list", dir, fs.ErrNotExist)
-	}
-	slices.SortStableFunc(infos, func(a, b driver.Info) int { return strings.Compare(string(a.Path), string(b.Path)) })
-	return slices.Compact(infos), err // a prefix can come again on a later page
-}
-
-func (b bucket) Open(ctx context.Context, file driver.Info, offset, length int64) (io.ReadCloser, error) {
-	if length == 0 { // the service refuses an empty range
-		return io.NopCloser(strings.NewReader("")), nil
-	}
-	w := newWatchdog(ctx)
-	r, err := b.object(file.Path, file.Version).ReadCompressed(true).NewRangeReader(w.ctx, offset, length)
-	if err = w.disarm(err); err != nil {
-		w.stop()
-		if file.Version != "" && errors.Is(err, fs.ErrNotExist) {
-			err = driver.ErrReplaced
-		}
-		return nil, driver.PathError("open", file.Path, err)
-	}
-	return driver.Exactly(watchedReader{r, w}, file.Path, length), nil
-}
-
-func (b bucket) Write(ctx context.Context, path driver.Path, options driver.WriteOptions, fill func(io.Writer) error) error {
-	return upload(ctx, b.object(path, ""), path, options.SizeHint, fill)
-}
-
-func (b bucket) Create(ctx context.Context, path driver.Path, content []byte) error {
-	object := b.object(path, "").If(cloud.Conditions{DoesNotExist: true})
-	return upload(ctx, object, path, int64(len(content)), func(w io.Writer) error {
-		_, err := w.Write(content)
-		return err
-	})
-}
-
-func upload(ctx context.Context, object *cloud.ObjectHandle, path driver.Path, sizeHint int64, fill func(io.Writer) error) error {
-	w := newWatchdog(ctx)
-	defer w.stop() // which abandons an upload that was not closed
-	writer := object.NewWriter(w.ctx)
-	writer.ChunkSize = int(min(2*sizeHint+1<<20, uploadChunk))
-	w.timer.Stop()
-	if err := fill(&driver.NamedWriter{Writer: watchedWriter{writer, w}, Path: path}); err != nil {
-		return err
-	}
-	w.arm()
-	return driver.PathError("write", path, w.disarm(writer.Close()))
-}
-
-func (bucket) Traits() driver.Traits { return driver.Traits{Flat: true} }
 
 // labelKey is the entry of an object's metadata that holds a label.
 const labelKey = "beamtally"
 
-func (b bucket) SetLabel(ctx context.Context, file driver.Path, label []byte) error {
-	return call(ctx, "label", file, func(w *watchdog) error {
-		_, err := b.object(file, "").Update(w.ctx, cloud.ObjectAttrsToUpdate{Metadata: map[string]string{labelKey: string(label)}})
-		return err
-	})
-}
-
-func (b bucket) Label(ctx context.Context, file driver.Path) (label []byte, err error) {
-	err = call(ctx, "read the label of", file, func(w *watchdog) error {
-		attrs, err := b.object(file, "").Attrs(w.ctx)
-		if err == nil && attrs.Metadata[labelKey] != "" {
-			label = []byte(attrs.Metadata[labelKey])
-		}
-		return err
-	})
-	return label, err
-}
-
-func (bucket) Mkdir(context.Context, driver.Path, fs.FileMode) error { return nil }
-
-func (bucket) Sync(context.Context, driver.Path) error { return nil }
-
-// Rename copies and deletes. Both steps hold to from.Version, so that a caller
-// who has fallen behind cannot remove a newer object.
-func (b bucket) Rename(ctx context.Context, from driver.Info, to driver.Path) error {
-	if from.Kind == driver.Folder {
-		return b.eachBelow(ctx, from.Path, func(ctx context.Context, file driver.Info) error {
-			return b.Rename(ctx, file, to+file.Path[len(from.Path):])
-		})
+func objectOf(attrs *cloud.ObjectAttrs) flat.Object {
+	if attrs.Prefix != "" {
+		return flat.Object{Name: attrs.Prefix, IsPrefix: true}
 	}
-	return call(ctx, "move "+string(from.Path)+" to", to, func(w *watchdog) error {
-		source := b.object(from.Path, from.Version)
-		target := b.object(to, "")
-		if generation, err := strconv.ParseInt(from.Version, 10, 64); err == nil && to == from.Path {
-			// A bucket that keeps versions could otherwise bring an old one back.
-			target = target.If(cloud.Conditions{GenerationMatch: generation})
-		}
-		copier := target.CopierFrom(source)
-		copier.ProgressFunc = func(uint64, uint64) { w.arm() }
-		if _, err := copier.Run(w.ctx); errors.Is(translate(err), fs.ErrExist) {
-			return fs.ErrNotExist
-		} else if err != nil || to == from.Path {
-			return err
-		}
-		w.arm()
-		if err := source.Delete(w.ctx); !errors.Is(err, cloud.ErrObjectNotExist) {
-			return err
-		}
-		return nil
-	})
-}
-
-func (b bucket) eachBelow(ctx context.Context, dir driver.Path, do func(context.Context, driver.Info) error) error {
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelCalls)
-	err := b.walk(ctx, dir, "", pageSize, func(attrs *cloud.ObjectAttrs) bool {
-		group.Go(func() error { return do(groupCtx, objectInfo(attrs, b.handle.BucketName())) })
-		return groupCtx.Err() == nil
-	})
-	return errors.Join(err, group.Wait())
-}
-
-func (b bucket) Remove(ctx context.Context, path driver.Path) error {
-	return call(ctx, "remove", path, func(w *watchdog) error { return b.object(path, "").Delete(w.ctx) })
-}
-
-func (b bucket) RemoveAll(ctx context.Context, path driver.Path) error {
-	remove := func(ctx context.Context, file driver.Info) error {
-		return driver.IgnoreMissing(b.Remove(ctx, file.Path))
+	object := flat.Object{
+		Name: attrs.Name, Size: attrs.Size, Modified: attrs.Updated, Version: strconv.FormatInt(attrs.Generation, 10),
+		GzipEncoded: strings.EqualFold(attrs.ContentEncoding, "gzip"),
 	}
-	if err := remove(ctx, driver.Info{Path: path}); err != nil {
-		return err
+	if label := attrs.Metadata[labelKey]; label != "" {
+		object.Label = []byte(label)
 	}
-	return b.eachBelow(ctx, path, remove)
+	return object
+}
+
+func (b bucket) Head(ctx context.Context, name string) (flat.Object, error) {
+	attrs, err := b.handle.Object(name).Attrs(ctx)
+	if err != nil {
+		return flat.Object{}, b.translate(err)
+	}
+	return objectOf(attrs), nil
+}
+
+func (b bucket) List(ctx context.Context, prefix, delimiter string, atOnce int, visit func(flat.Object) bool) error {
+	objects := b.handle.Objects(ctx, &cloud.Query{Prefix: prefix, Delimiter: delimiter})
+	objects.PageInfo().MaxSize = atOnce
+	for {
+		attrs, err := objects.Next()
+		if errors.Is(err, iterator.Done) {
+			return nil
+		}
+		if err != nil || !visit(objectOf(attrs)) {
+			return b.translate(err)
+		}
+	}
+}
+
+func (b bucket) Get(ctx context.Context, name, version string, offset, length int64) (io.ReadCloser, error) {
+	r, err := b.object(name, version).ReadCompressed(true).NewRangeReader(ctx, offset, length)
+	return r, b.translate(err)
+}
+
+func (b bucket) Put(ctx context.Context, name string, options driver.WriteOptions, mustBeNew bool) flat.Upload {
+	// Each goroutine may be writing a temporary file, and holds a chunk of it.
+	const chunk, temporaryChunk = 8 << 20, 2 << 20
+	object := b.handle.Object(name)
+	if mustBeNew {
+		object = object.If(cloud.Conditions{DoesNotExist: true})
+	}
+	ctx, abandon := context.WithCancel(ctx)
+	w := object.NewWriter(ctx)
+	w.ChunkSize = int(min(2*options.SizeHint+1<<20, chunk))
+	if options.Temporary {
+		w.ChunkSize = min(w.ChunkSize, temporaryChunk)
+	}
+	// A public object would be served from a cache for an hour, also after it has changed.
+	w.CacheControl, w.ChunkRetryDeadline = "no-cache", flat.Patience
+	return upload{w, b, abandon}
+}
+
+type upload struct {
+	writer  *cloud.Writer
+	bucket  bucket
+	abandon context.CancelFunc
+}
+
+func (u upload) Write(p []byte) (int, error) {
+	n, err := u.writer.Write(p)
+	return n, u.bucket.translate(err)
+}
+
+func (u upload) Close() error { return u.bucket.translate(u.writer.Close()) }
+func (u upload) Abandon()     { u.abandon() }
+
+func (b bucket) Copy(ctx context.Context, name, version, to string) error {
+	target := b.handle.Object(to)
+	if generation, err := strconv.ParseInt(version, 10, 64); err == nil && to == name {
+		// A bucket that keeps versions could otherwise bring an old one back.
+		target = target.If(cloud.Conditions{GenerationMatch: generation})
+	}
+	_, err := target.CopierFrom(b.object(name, version)).Run(ctx)
+	if err = b.translate(err); errors.Is(err, fs.ErrExist) {
+		return fs.ErrNotExist
+	}
+	return err
+}
+
+func (b bucket) Delete(ctx context.Context, name, version string) error {
+	return b.translate(b.object(name, version).Delete(ctx))
+}
+
+// AbandonUploads has nothing to do, since those are not billed, and expire.
+func (bucket) AbandonUploads(context.Context, string) error { return nil }
+
+func (b bucket) SetLabel(ctx context.Context, name string, label []byte) error {
+	_, err := b.handle.Object(name).Update(ctx, cloud.ObjectAttrsToUpdate{Metadata: map[string]string{labelKey: string(label)}})
+	return b.translate(err)
 }
 
 // translate gives the client's errors the meanings of package fs.
-func translate(err error) error {
-	failure, _ := errors.AsType[*googleapi.Error](err)
+func (b bucket) translate(err error) error {
+	code := 0
+	if failure, ok := errors.AsType[*googleapi.Error](err); ok {
+		code = failure.Code
+	}
 	switch {
 	case errors.Is(err, cloud.ErrBucketNotExist):
 		return errors.New("the bucket does not exist")
-	case errors.Is(err, cloud.ErrObjectNotExist), failure != nil && failure.Code == http.StatusNotFound:
+	case errors.Is(err, cloud.ErrObjectNotExist), code == http.StatusNotFound:
 		return fs.ErrNotExist
-	case failure != nil && failure.Code == http.StatusPreconditionFailed:
+	case code == http.StatusPreconditionFailed:
 		return fs.ErrExist
+	case code != http.StatusUnauthorized && code != http.StatusForbidden:
+		return err
+	case b.anonymous:
+		return fmt.Errorf("%w without a login\nRun `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS", fs.ErrPermission)
 	}
-	return err
+	return fmt.Errorf("%w: %w", fs.ErrPermission, err)
 }

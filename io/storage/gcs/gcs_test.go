@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/fsouza/fake-gcs-server/fakestorage"
 
@@ -11,7 +12,7 @@ import (
 	"github.com/beamtally/beamtally/internal/dev/testenv/fakegcs"
 	"github.com/beamtally/beamtally/internal/dev/testenv/storagetest"
 	"github.com/beamtally/beamtally/io/storage"
-	"github.com/beamtally/beamtally/io/storage/gcs"
+	"github.com/beamtally/beamtally/io/storage/internal/flat"
 )
 
 func TestCloudStorage(t *testing.T) {
@@ -35,8 +36,26 @@ func TestCloudStorageListsAllPagesOnce(t *testing.T) {
 	}
 }
 
+func TestChangedObjectIsNotReadFromACache(t *testing.T) {
+	fakegcs.Start(t, fakegcs.Public)
+	files, err := storage.Config{}.FileSystem("gs://bucket/")
+	testenv.Must(t, err)
+	for _, content := range []string{"first", "second"} {
+		testenv.Must(t, storage.WriteFile(t.Context(), files, "gs://bucket/claim", storage.WriteOptions{}, []byte(content)))
+		if got, err := storage.ReadFile(t.Context(), files, "gs://bucket/claim"); string(got) != content {
+			t.Errorf("got %q, %v", got, err)
+		}
+	}
+}
+
+func shortenPatience(t *testing.T) {
+	usual := flat.Patience
+	flat.Patience = 500 * time.Millisecond
+	t.Cleanup(func() { flat.Patience = usual })
+}
+
 func TestSilentServerIsNamed(t *testing.T) {
-	gcs.ShortenPatience(t)
+	shortenPatience(t)
 	t.Setenv("STORAGE_EMULATOR_HOST", testenv.SilentServer(t))
 	if _, _, err := (storage.Config{}).Glob(t.Context(), "gs://bucket/x"); !strings.Contains(fmt.Sprint(err), "gs://bucket/x: no answer from Cloud Storage") {
 		t.Errorf("got %v", err)

@@ -28,7 +28,7 @@ func describe(path driver.Path, stat fs.FileInfo) driver.Info {
 		info.Kind = driver.Folder
 	}
 	switch {
-	case status.GetEcPolicy() != nil:
+	case status.GetEcPolicy().GetId() != 0: // which is the policy REPLICATION
 		info.Unsupported = "it uses erasure coding, which is not supported; use a folder with replication"
 	case status.GetFileEncryptionInfo() != nil, status.GetFlags()&hasEncryption != 0:
 		info.Unsupported = "it is in an encryption zone, which is not supported"

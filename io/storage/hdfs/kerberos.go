@@ -2,13 +2,11 @@ package hdfs
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
 
 	"github.com/jcmturner/gokrb5/v8/client"
-	"github.com/jcmturner/gokrb5/v8/config"
 	"github.com/jcmturner/gokrb5/v8/credentials"
 	"github.com/jcmturner/gokrb5/v8/keytab"
 )
@@ -29,8 +27,8 @@ func kerberosClient() (*client.Client, error) {
 }
 
 func signIn() (*client.Client, error) {
-	realms, err := config.Load(cmp.Or(os.Getenv("KRB5_CONFIG"), "/etc/krb5.conf"))
-	if _, harmless := errors.AsType[config.UnsupportedDirective](err); err != nil && !harmless {
+	realms, err := loadRealms(cmp.Or(os.Getenv("KRB5_CONFIG"), "/etc/krb5.conf"))
+	if err != nil {
 		return nil, err
 	}
 	if file := strings.TrimPrefix(os.Getenv("KRB5_CLIENT_KTNAME"), "FILE:"); file != "" {

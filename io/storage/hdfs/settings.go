@@ -51,8 +51,9 @@ func (c Settings) nameNodes(authority string) []string {
 
 // WithDefaultPort returns authority with the port that it implies.
 func (c Settings) WithDefaultPort(authority string) string {
-	if c.nameservice(authority) != nil {
-		return authority
+	// Hadoop ignores a port after a nameservice.
+	if name, _, _ := strings.Cut(authority, ":"); c.nameservice(name) != nil {
+		return name
 	}
 	return withPort(authority)
 }

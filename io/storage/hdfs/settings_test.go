@@ -3,6 +3,8 @@ package hdfs
 import (
 	"io/fs"
 	"testing"
+
+	"github.com/beamtally/beamtally/internal/dev/testenv"
 )
 
 func TestUmask(t *testing.T) {
@@ -18,5 +20,22 @@ func TestUmask(t *testing.T) {
 		if _, err := Open(Settings{Hadoop: map[string]string{"fs.permissions.umask-mode": value}}, "nn"); err == nil {
 			t.Errorf("%q was accepted", value)
 		}
+	}
+}
+
+func TestNameserviceWithAPort(t *testing.T) {
+	settings := Settings{Hadoop: map[string]string{"dfs.ha.namenodes.one": "a", "dfs.namenode.rpc-address.one.a": "host:1"}}
+	if got := settings.WithDefaultPort("one:8020"); got != "one" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestRealmsOfANewerSystem(t *testing.T) {
+	dir := t.TempDir()
+	testenv.WriteFile(t, dir+"/d/site.conf", "[libdefaults]\n default_realm = A.TEST\n[realms]\n A.TEST = {\n  kdc = 127.0.0.1:88\n }\n")
+	testenv.WriteFile(t, dir+"/d/site.conf.bak", "[libdefaults]\n default_realm = OLD.TEST\n")
+	realms, err := loadRealms(testenv.WriteFile(t, dir+"/krb5.conf", "includedir "+dir+"/d/\n\n[libdefaults]\n  dns_canonicalize_hostname = fallback\n[realms]\n"))
+	if err != nil || realms.LibDefaults.DefaultRealm != "A.TEST" || len(realms.Realms) != 1 {
+		t.Errorf("got %+v, %v", realms, err)
 	}
 }

@@ -3,6 +3,7 @@ package fakegcs
 
 import (
 	"net"
+	"net/http"
 	"testing"
 
 	"github.com/fsouza/fake-gcs-server/fakestorage"
@@ -11,34 +12,37 @@ import (
 // Bucket is the bucket that a server starts with.
 const Bucket = "bucket"
 
-// Serve runs a server on loopback, and returns its address.
-func Serve() (*fakestorage.Server, string, error) {
-	// The server must be told its own address, so a free port is found first.
+// A Habit is one way in which the service differs from a server on loopback.
+type Habit func(next http.Handler) http.Handler
+
+// Serve runs a server on loopback until stop is called, and returns its address.
+func Serve(habits ...Habit) (server *fakestorage.Server, address string, stop func(), err error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return nil, "", err
+		return nil, "", nil, err
 	}
-	address := listener.Addr().(*net.TCPAddr)
-	_ = listener.Close()
-	server, err := fakestorage.NewServerWithOptions(fakestorage.Options{
-		Scheme: "http", Host: "127.0.0.1", Port: uint16(address.Port), PublicHost: address.String(),
-	})
+	address = listener.Addr().String()
+	server, err = fakestorage.NewServerWithOptions(fakestorage.Options{NoListener: true, Scheme: "http", PublicHost: address, ExternalURL: "http://" + address})
 	if err != nil {
-		return nil, "", err
+		return nil, "", nil, err
 	}
 	server.CreateBucketWithOpts(fakestorage.CreateBucketOpts{Name: Bucket})
-	return server, address.String(), nil
+	front := &http.Server{Handler: server.HTTPHandler()}
+	for _, habit := range habits {
+		front.Handler = habit(front.Handler)
+	}
+	go func() { _ = front.Serve(listener) }() // until it is closed
+	return server, address, func() { _ = front.Close() }, nil
 }
 
-// Start runs a server until the test ends, and points this process and its children
-// to it.
-func Start(t *testing.T) *fakestorage.Server {
+// Start runs a server until the test ends, and points this process and its children to it.
+func Start(t *testing.T, habits ...Habit) *fakestorage.Server {
 	t.Helper()
-	server, address, err := Serve()
+	server, address, stop, err := Serve(habits...)
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(server.Stop)
+	t.Cleanup(stop)
 	t.Setenv("STORAGE_EMULATOR_HOST", address)
 	return server
 }

@@ -3,9 +3,11 @@ package scripts
 
 import (
 	"errors"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -24,7 +26,7 @@ func Run(t *testing.T, folder, root string) {
 	testscript.Run(t, testscript.Params{
 		Dir: filepath.Join(testenv.Root(), "testdata", folder),
 		Setup: func(env *testscript.Env) error {
-			for _, name := range []string{"STORAGE_EMULATOR_HOST", "GCE_METADATA_HOST", "HADOOP_HOME"} {
+			for _, name := range append(slices.Collect(maps.Keys(testenv.AWS)), "STORAGE_EMULATOR_HOST", "GCE_METADATA_HOST", "HADOOP_HOME") {
 				env.Setenv(name, os.Getenv(name))
 			}
 			env.Setenv("ROOT", root)
