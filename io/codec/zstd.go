@@ -39,7 +39,7 @@ func (c *zstdCutter) next() (unit, error) {
 		var header zstd.Header
 		if header.Decode(start) != nil || windowOf(header) > usualWindow || !c.copyFrame(&frames, header) {
 			rest := io.MultiReader(&frames, c.source)
-			return unit{open: func() (io.ReadCloser, error) { return openZstd(rest, windowOf(header)) }, isRest: true}, nil
+			return unit{open: func() (io.ReadCloser, error) { return openZstd(rest, windowOf(header)) }, isRest: true}, nil //nolint:nilerr // the decoder tells
 		}
 	}
 	return unit{open: func() (io.ReadCloser, error) { return openZstd(&frames, 0, zstd.WithDecoderConcurrency(1)) }}, nil

@@ -79,7 +79,7 @@ func (in *Input) list(ctx context.Context, dir storage.Path) (l listing, err err
 		return l, err
 	}
 	if l.described, err = result.Describe(ctx, files, l.entries); in.params.Format != "" {
-		return l, nil //nolint:nilerr // the format is given, so a description that cannot be read is not needed
+		return l, nil // the format is given, so a description that cannot be read is not needed
 	}
 	return l, err
 }

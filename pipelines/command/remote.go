@@ -89,7 +89,7 @@ func (r *runner) Cause(ctx context.Context) (cause error) {
 	defer cancel()
 	client, err := dataflowlib.NewClient(ctx, beamFlag("dataflow_endpoint"))
 	if err != nil {
-		return nil //nolint:nilerr // the runner's own error is told then
+		return nil // the runner's own error is told then
 	}
 	// Of our workers' errors, the last has ended the job. Without any, the service's first says most.
 	messages := client.Projects.Locations.Jobs.Messages.List(beamFlag("project"), beamFlag("region"), r.JobID()).MinimumImportance("JOB_MESSAGE_ERROR")

@@ -42,7 +42,7 @@ func sketch(bins, hashes []uint64) {
 		bins[i] = emptyBin
 	}
 	size := uint64(len(bins))
-	for round := uint64(0); round < size; round++ {
+	for round := range size {
 		seed, late := round*oddGoldenRatio, round<<32
 		for _, hash := range hashes {
 			thrown := mix(hash + seed)

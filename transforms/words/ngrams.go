@@ -118,7 +118,7 @@ func (p *phrases) flush(emit *tally.Emitter) {
 	p.text, p.found = slices.Grow(p.text, slack), found
 	emit.AddEach(p.text, found[:count])
 	from := words[done].start
-	p.text, p.words = append(p.text[:0], p.text[from:]...), append(words[:0], words[done:len(words)-1]...)
+	p.text, p.words = append(p.text[:0], p.text[from:]...), words[:copy(words, words[done:len(words)-1])]
 	for i := range p.words {
 		p.words[i].start -= from
 	}

@@ -248,7 +248,9 @@ func TestDataflowTellsWhatHappens(t *testing.T) {
 		t.Errorf("the job has %d bytes: %.2000s", len(job), job)
 	}
 	d.mu.Unlock()
-	testenv.Fails(t, exec.Command("datecount", append(args, "--environment_type=LOOPBACK")...), "cannot be LOOPBACK")
+	if told, _ := exec.Command("datecount", append(args, "--environment_type=LOOPBACK")...).CombinedOutput(); !strings.Contains(string(told), "cannot be LOOPBACK") {
+		t.Errorf("got %s", told)
+	}
 
 	d.behave(behaviour{ends: "RUNNING"})
 	job := exec.Command("datecount", args...)

@@ -150,7 +150,7 @@ type extended struct {
 func (e extended) Fields() []parquet.Field { return append(slices.Clip(e.Node.Fields()), e.last) }
 
 type writer struct {
-	file    *parquet.Writer
+	file    *parquet.Writer //nolint:staticcheck // the generic one wants a Go type for its rows
 	columns []column
 	counts  bool
 	values  parquet.Row

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"golang.org/x/sync/errgroup"
 
@@ -250,7 +251,9 @@ func (b Bucket) prune(ctx context.Context, dir driver.Path) bool {
 	if !b.KeepsFolders || dir.IsRoot() {
 		return false
 	}
-	beside, _ := b.ListPrefix(ctx, dir.Dir(), dir.Base())
+	// SeaweedFS leaves an empty folder out if the prefix is all of its name.
+	_, last := utf8.DecodeLastRuneInString(dir.Base())
+	beside, _ := b.ListPrefix(ctx, dir.Dir(), dir.Base()[:len(dir.Base())-last])
 	return slices.ContainsFunc(beside, func(entry driver.Info) bool { return entry.Path == dir && entry.Kind == driver.Folder }) && b.pruneListed(ctx, dir)
 }
 
