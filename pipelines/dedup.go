@@ -10,6 +10,7 @@ import (
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/io/storage"
+	"github.com/beamtally/beamtally/io/textfile"
 	"github.com/beamtally/beamtally/transforms/dedup"
 	"github.com/beamtally/beamtally/transforms/near"
 	"github.com/beamtally/beamtally/transforms/tally"
@@ -21,7 +22,7 @@ func (p *Pipeline) Dedup(ctx context.Context, files Files, params dedup.Params, 
 		return nil, err
 	}
 	files.Output.KeysOnly = !counts
-	input, except, job, err := p.openDedup(ctx, files, params.Tally)
+	input, except, job, err := p.openDedup(ctx, files, params.Field != 0 || len(params.Fields) > 0, params.Tally)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +44,7 @@ func (p *Pipeline) DedupNear(ctx context.Context, files Files, params near.Param
 		return nil, err
 	}
 	files.Output.KeysOnly = true
-	input, except, job, err := p.openDedup(ctx, files, params.Tally)
+	input, except, job, err := p.openDedup(ctx, files, len(params.Fields) > 0, params.Tally)
 	if err != nil {
 		return nil, err
 	}
@@ -54,27 +55,41 @@ func (p *Pipeline) DedupNear(ctx context.Context, files Files, params near.Param
 }
 
 // openDedup is open for a job that can have exceptions. It returns their splits too.
-func (p *Pipeline) openDedup(ctx context.Context, files Files, means tally.Params) (input *Input, except []beam.PCollection, job *Job, err error) {
+func (p *Pipeline) openDedup(ctx context.Context, files Files, byFields bool, means tally.Params) (input *Input, except []beam.PCollection, job *Job, err error) {
 	files.Output.KeyName = cmp.Or(files.Output.KeyName, "line")
-	if input, err = p.readFor(ctx, &files, means); err != nil {
+	listed, err := p.listFor(ctx, &files, means)
+	if err != nil {
 		return nil, nil, nil, err
 	}
 	if len(files.Except) > 0 {
-		if input.Pipe() == storage.Stdin && slices.Contains(files.Except, string(storage.Stdin)) {
-			return nil, nil, nil, fault.Params("standard input cannot be both the input and pipelines.Files.Except")
-		}
-		params := files.Input
-		params.Paths, params.Where, params.ComparedWith = files.Except, nil, input.Input
-		other, err := p.Read(ctx, params)
+		other, err := p.listExceptions(ctx, files, listed, byFields)
 		if err != nil {
 			return nil, nil, nil, fmt.Errorf("pipelines.Files.Except: %w", err)
 		}
-		except = append(except, other.Splits)
+		except = append(except, textfile.Splits(p.beam.Root(), other))
 	}
 	if job, err = p.Output(ctx, files.Output, means); err == nil {
-		job.Input = input.Input
+		job.Input = listed
 	}
-	return input, except, job, err
+	return &Input{listed, textfile.Splits(p.beam.Root(), listed)}, except, job, err
+}
+
+func (p *Pipeline) listExceptions(ctx context.Context, files Files, input *textfile.Input, byFields bool) (*textfile.Input, error) {
+	if input.Pipe() == storage.Stdin && slices.Contains(files.Except, string(storage.Stdin)) {
+		return nil, fault.Params("standard input is the job's own input")
+	}
+	params := files.Input
+	params.Paths, params.Where, params.ComparedWith = files.Except, nil, input
+	other, err := p.list(ctx, params)
+	if err != nil || byFields {
+		return other, err
+	}
+	for dir, described := range other.Results {
+		if described.Layout.Counts && described.Layout.Dialect().Format != "" {
+			return nil, fault.Input("the records of %s have counts, so none would match as a whole; name the fields to compare", dir)
+		}
+	}
+	return other, nil
 }
 
 func (p *Pipeline) writeRemoved(ctx context.Context, files Files, removed func() beam.PCollection) error {

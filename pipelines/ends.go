@@ -58,6 +58,14 @@ const (
 
 // Read lists files, which no output of the pipeline may then replace.
 func (p *Pipeline) Read(ctx context.Context, params textfile.Params) (*Input, error) {
+	input, err := p.list(ctx, params)
+	if err != nil {
+		return nil, err
+	}
+	return &Input{input, textfile.Splits(p.beam.Root(), input)}, nil
+}
+
+func (p *Pipeline) list(ctx context.Context, params textfile.Params) (*textfile.Input, error) {
 	if !p.runner.Remote {
 		params.SplitSize = cmp.Or(params.SplitSize, math.MaxInt64)
 	}
@@ -77,7 +85,7 @@ func (p *Pipeline) Read(ctx context.Context, params textfile.Params) (*Input, er
 		return nil, err
 	}
 	p.inputs = append(p.inputs, input)
-	return &Input{input, textfile.Splits(p.beam.Root(), input)}, nil
+	return input, nil
 }
 
 // storeLongLists keeps the graph that a service gets small. Dataflow takes one of 10 MB.

@@ -105,16 +105,16 @@ func (p *Pipeline) open(ctx context.Context, files Files, means tally.Params) (*
 	if len(files.Except) > 0 || files.Removed != "" {
 		return nil, nil, fault.Params("pipelines.Files.Except and pipelines.Files.Removed are for a deduplication")
 	}
-	input, err := p.readFor(ctx, &files, means)
+	input, err := p.listFor(ctx, &files, means)
 	if err != nil {
 		return nil, nil, err
 	}
 	job, err := p.Output(ctx, files.Output, means)
-	return input, job, err
+	return &Input{input, textfile.Splits(p.beam.Root(), input)}, job, err
 }
 
-// readFor lists a job's input, and fills in how many files it may have.
-func (p *Pipeline) readFor(ctx context.Context, files *Files, means tally.Params) (*Input, error) {
+// listFor lists a job's input, and fills in how many files it may have.
+func (p *Pipeline) listFor(ctx context.Context, files *Files, means tally.Params) (*textfile.Input, error) {
 	if len(files.Add) > 0 {
 		return nil, fault.Params("pipelines.Files.Add is for counts of words and dates")
 	}
@@ -128,5 +128,5 @@ func (p *Pipeline) readFor(ctx context.Context, files *Files, means tally.Params
 		return nil, err
 	}
 	p.alsoRead = append(p.alsoRead, files.AlsoRead...)
-	return p.Read(ctx, files.Input)
+	return p.list(ctx, files.Input)
 }

@@ -8,11 +8,13 @@ import (
 	"runtime/debug"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/dsnet/compress/bzip2"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/dev/testenv"
@@ -108,5 +110,19 @@ func TestZstdWindowMustFitTheMemory(t *testing.T) {
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(900 << 20))
 	if _, err := unpack(Zstd, &packed); !errors.Is(err, fault.ErrLimit) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestWindowsTakeTurnsButNeverWaitForEver(t *testing.T) {
+	defer func(usual time.Duration) { stall = usual }(stall)
+	stall = 50 * time.Millisecond
+	r := &room{shares: semaphore.NewWeighted(wholeRoom)}
+	release := r.take(2, 3)
+	if release == nil || r.take(2, 3) != nil {
+		t.Fatal("the room was not given to just the first")
+	}
+	release()
+	if r.take(2, 3) == nil {
+		t.Error("the room was not given again")
 	}
 }

@@ -3,11 +3,9 @@ package codec
 import (
 	"bufio"
 	"bytes"
-	"context"
 	"io"
 
 	"github.com/klauspost/compress/zstd"
-	"golang.org/x/sync/semaphore"
 )
 
 // usualWindow is the largest that the zstd tool takes without --long or --ultra.
@@ -17,11 +15,6 @@ func maxWindow() int64 {
 	const largest = 2 << 30
 	return min(max(memoryLimit()/4, usualWindow), largest)
 }
-
-// windows is the room for those of all files, in thousandths of maxWindow.
-var windows = semaphore.NewWeighted(wholeRoom)
-
-const wholeRoom = 1000
 
 // A zstdCutter finds the frames of a file, as long as those are small.
 type zstdCutter struct{ source *bufio.Reader }
@@ -87,10 +80,15 @@ func openZstd(r io.Reader, window int64, options ...zstd.DOption) (io.ReadCloser
 	if err != nil {
 		return nil, err
 	}
-	share := min(window, most) * wholeRoom / most
-	_ = windows.Acquire(context.Background(), share) // whoever has the room is reading, or about to close
-	return closing{decoder, func() {
+	var release func()
+	if window > 0 {
+		release = windows.take(window, most)
+	}
+	if release == nil {
+		return closing{decoder, decoder.Close}, decoder.Reset(r)
+	}
+	return closing{watched{decoder, windows}, func() {
 		decoder.Close()
-		windows.Release(share)
+		release()
 	}}, decoder.Reset(r)
 }

@@ -83,7 +83,8 @@ func (d *Decoder) joinCSV(line []byte) []byte {
 		line = bytes.Clone(line)
 	}
 	if staysOpen {
-		d.open = append(line, '\n')
+		line = append(line, '\n')
+		d.open = line
 		return nil
 	}
 	// Without counts a row can equal the header, so only the first line is one.

@@ -139,11 +139,18 @@ func (u undeclared) Open(config storage.Config, r record.Range, request record.R
 // then likely a header.
 func (in *Input) noteSharedFirstLine(ctx context.Context) error {
 	const enough = 3
+	inputs := []*Input{in}
+	if other := in.params.ComparedWith; other != nil {
+		inputs = append(inputs, other)
+	}
 	var tables []record.File
-	for _, file := range in.files {
-		table, ok := in.formats[file.Format].(csv.Format)
-		if ok && table.Header == "" && file.Kind != storage.Pipe && file.Size > 0 && len(tables) < enough && !slices.Contains(in.Repeated, file.Path) {
-			tables = append(tables, file)
+	for _, input := range inputs {
+		most := len(tables) + enough
+		for _, file := range input.files {
+			table, ok := input.formats[file.Format].(csv.Format)
+			if ok && table.Header != csv.No && file.Kind != storage.Pipe && file.Size > 0 && len(tables) < most && !slices.Contains(input.Repeated, file.Path) {
+				tables = append(tables, file)
+			}
 		}
 	}
 	if len(tables) < 2 {
@@ -161,10 +168,12 @@ func (in *Input) noteSharedFirstLine(ctx context.Context) error {
 		first = head[:bytes.IndexAny(append(head, '\n'), "\r\n")]
 		shared[string(first)] = true
 	}
-	for i, format := range in.formats {
-		if table, ok := format.(csv.Format); ok && len(shared) == 1 {
-			table.AtopEachFile = string(first)
-			in.formats[i] = table
+	for _, input := range inputs {
+		for i, format := range input.formats {
+			if table, ok := format.(csv.Format); ok && len(shared) == 1 {
+				table.AtopEachFile = string(first)
+				input.formats[i] = table
+			}
 		}
 	}
 	return nil

@@ -52,7 +52,8 @@ type Params struct {
 
 	// ComparedWith, if set, is an input that these files are only compared with. The lines of a result are
 	// then read without their counts. Format, Delimiter, Quoting and Header are ignored for a file whose
-	// suffix names another format than that input's.
+	// suffix names another format than that input's. A first row that both share is a header in both, so
+	// list these before that input's [Splits].
 	ComparedWith *Input
 
 	// Encoding is a name from the WHATWG's list, such as "gbk". The default is UTF-8.

@@ -124,7 +124,7 @@ func CountRuns(s beam.Scope, input beam.PCollection, params Params, earlier ...b
 		ranked := tally.Sum(s, tally.Rekey(s, tally.Sum(s, counts), groupRanking{}))
 		counts = tally.Rekey(s, ranked, groupLeaders{params.Top})
 	}
-	return counts, tally.Rekey(s, found, rejection{})
+	return counts, tally.Rekey(s, found, rejection{params.KeepRejects})
 }
 
 // Tally finds the dates and settles how they are read. It returns a

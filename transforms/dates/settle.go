@@ -1,6 +1,7 @@
 package dates
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"fmt"
@@ -69,6 +70,9 @@ type namer struct {
 	key          []byte
 	// anyUnsettled is set once a value has been filed under its period here.
 	anyUnsettled bool
+	// values is how many have come in a row for one period and group, whose key is prefix.
+	values int64
+	prefix []byte
 }
 
 func (n *namer) Rekey(rows *tally.Rows, emit *tally.Emitter) (err error) {
@@ -88,11 +92,12 @@ func (n *namer) Rekey(rows *tally.Rows, emit *tally.Emitter) (err error) {
 		case tagCounted:
 			err = n.count(stampIn(rest), rest[stampSize:], rows.Count(), emit)
 		case tagSettled:
-			n.countSettled(stampIn(rest), rest[stampSize:], emit)
+			n.countSettled(rest, emit)
 		case tagEarlier:
 			err = n.addEarlier(rest, rows.Count(), emit)
 		}
 	}
+	n.addValues(emit)
 	return err
 }
 
@@ -125,12 +130,25 @@ func (n *namer) count(stamp datetext.Stamp, columns []byte, count int64, emit *t
 }
 
 // countSettled leaves the value out, unless another stamp may have brought it to the same period.
-func (n *namer) countSettled(start datetext.Stamp, columns []byte, emit *tally.Emitter) {
-	size := len(n.valueIn(columns))
-	if !n.anyUnsettled {
-		columns = columns[:len(columns)-size]
+func (n *namer) countSettled(key []byte, emit *tally.Emitter) {
+	if len(n.prefix) == 0 || !bytes.HasPrefix(key, n.prefix) {
+		n.addValues(emit)
+		n.prefix = append(n.prefix, key[:len(key)-len(n.valueIn(key[stampSize:]))]...)
 	}
-	n.add(start, columns, int64(min(size, 1)), emit)
+	switch {
+	case len(key) == len(n.prefix): // an empty value is none
+	case n.anyUnsettled:
+		n.add(stampIn(key), key[stampSize:], 1, emit)
+	default:
+		n.values++
+	}
+}
+
+func (n *namer) addValues(emit *tally.Emitter) {
+	if len(n.prefix) > 0 {
+		n.add(stampIn(n.prefix), n.prefix[stampSize:], n.values, emit)
+	}
+	n.values, n.prefix = 0, n.prefix[:0]
 }
 
 func (n *namer) addEarlier(key []byte, count int64, emit *tally.Emitter) error {
@@ -200,7 +218,7 @@ func (r *rules) appendKey(key []byte, start datetext.Stamp, columns []byte) []by
 }
 
 // rejection is the pass that sets the lines without a date apart, in their order.
-type rejection struct{}
+type rejection struct{ Wanted bool }
 
 func (rejection) Plan(from tally.Schema) tally.Plan {
 	return tally.Plan{Schema: tally.Schema{Name: "rejects", Options: from.Options, Ranked: true, Records: true}}
@@ -208,8 +226,8 @@ func (rejection) Plan(from tally.Schema) tally.Plan {
 
 func (r rejection) NewRekeyer(tally.Schema, tally.Totals) (tally.Rekeyer, error) { return r, nil }
 
-func (rejection) Rekey(rows *tally.Rows, emit *tally.Emitter) error {
-	for rows.Next() {
+func (r rejection) Rekey(rows *tally.Rows, emit *tally.Emitter) error {
+	for r.Wanted && rows.Next() {
 		if key := rows.Key(); key[0] == tagRejected {
 			emit.Rank(binary.BigEndian.Uint64(key[1:]), nil, key[1+8:], rows.Count())
 		}

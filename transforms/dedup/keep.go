@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/text/datetext"
@@ -69,7 +70,7 @@ func (k *ranker) rank(r record.Record, index int) ([]byte, error) {
 		k.bytes = appendInstant(append(k.bytes[:0], rankOfDate), stamp.Only(), value)
 	case number().Match(value):
 		k.bytes = appendNumber(append(k.bytes[:0], rankOfNumber), value)
-	case len(bytes.Trim(value, "0123456789+-., '$€£%")) == 0 && bytes.ContainsAny(value, "0123456789") && bytes.ContainsAny(value, ",'$€£%"):
+	case isFormattedNumber(value):
 		return nil, fault.Input("dedup.Params.Keep cannot order %q; write numbers plainly, as in 1234.5", value)
 	default:
 		k.bytes = tally.AppendColumn(append(k.bytes[:0], rankOfText), value)
@@ -78,6 +79,15 @@ func (k *ranker) rank(r record.Record, index int) ([]byte, error) {
 		invert(k.bytes[1:])
 	}
 	return k.bytes, nil
+}
+
+// isFormattedNumber is for a value that is no plain number. As text, it would sort below them all.
+func isFormattedNumber(value []byte) bool {
+	isFormatting := func(r rune) bool {
+		return strings.ContainsRune(".,'’%()", r) || unicode.IsSpace(r) || unicode.Is(unicode.Sc, r)
+	}
+	isOther := func(r rune) bool { return !isFormatting(r) && !strings.ContainsRune("0123456789+-−", r) }
+	return bytes.ContainsAny(value, "0123456789") && bytes.ContainsFunc(value, isFormatting) && !bytes.ContainsFunc(value, isOther)
 }
 
 func invert(text []byte) {

@@ -28,7 +28,7 @@ func memberOf(excepted bool, r record.Record, text []byte) (m member) {
 }
 
 // banding is the job that puts each record in a bucket for each band of its sketch, and in one for all of
-// it. A key is the bucket, the member, and a few bits of that last bucket. The count is the number of
+// its shingles. A key is the bucket, the member, and a few bits of that last bucket. The count is the number of
 // bands that the bucket stands for.
 type banding struct{ Reading reading }
 
@@ -88,15 +88,18 @@ func (b *bander) hashBands(text []byte, hashes []uint64) (_ []uint64, whole uint
 	if len(b.text.hashes) == 0 {
 		return nil, hashOf(text)
 	}
+	for _, hash := range b.text.hashes {
+		whole += hash
+	}
 	sketch(b.bins, b.text.hashes)
 	for band := range slices.Chunk(b.bins, len(b.bins)/bands) {
 		hash := uint64(len(hashes)) << 48
 		for _, bin := range band {
 			hash = mix(hash ^ bin)
 		}
-		hashes, whole = append(hashes, hash), mix(whole^hash)
+		hashes = append(hashes, hash)
 	}
-	return hashes, whole
+	return hashes, mix(whole)
 }
 
 func (b *bander) add(hash uint64, weight int64, emit *tally.Emitter) {
@@ -142,9 +145,8 @@ func (b *bucket) Rekey(rows *tally.Rows, emit *tally.Emitter) error {
 			b.key = append(append(tally.AppendColumn(b.key[:0], m[:]), b.overfull), b.leaders...)
 			emit.Add(b.key, rows.Count())
 		}
-		// Texts with one sketch may still differ, so in their own bucket each can lead.
 		switch prints := &b.prints[m.origin()]; {
-		case rows.Count() == 1 && slices.Contains(*prints, fingerprint):
+		case slices.Contains(*prints, fingerprint):
 		case len(*prints) < leaders:
 			b.leaders, *prints = append(b.leaders, m[:]...), append(*prints, fingerprint)
 		default:

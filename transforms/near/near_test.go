@@ -131,3 +131,13 @@ func TestStringsAreRefused(t *testing.T) {
 		Distinct(s, beam.Create(s, "a"), Params{})
 	})
 }
+
+func TestCopiesAreFoundAmongTextsWithOneSketch(t *testing.T) {
+	texts := []string{"\u2764\ufe0f", "\u2600\ufe0f", "*\u20e3", "#\u20e3"}
+	for i := range 60 {
+		texts = append(texts, numbered(0, 3000)+fmt.Sprint(i))
+	}
+	beamtest.Run(t, "", func(s beam.Scope) {
+		passert.EqualsList(s, Distinct(s, beamtest.Splits(t, s, slices.Concat(texts, texts)), Params{Threshold: 1}), texts)
+	})
+}

@@ -1,6 +1,7 @@
 package near
 
 import (
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -40,16 +41,28 @@ func (p *plainer) appendPlain(dst, text []byte) []byte {
 		case size <= 1:
 			dst = append(dst, text[:size]...)
 		case int(r) >= len(p.known):
-			dst = append(dst, plainOf(r)...)
+			dst = appendRune(dst, r, plainOf(r))
 		default:
 			if p.known[r] == "" {
 				p.known[r] = plainOf(r)
 			}
-			dst = append(dst, p.known[r]...)
+			dst = appendRune(dst, r, p.known[r])
 		}
 		text = text[size:]
 	}
 	return dst
+}
+
+// appendRune lets no word start with a mark, as one would after a symbol.
+func appendRune(dst []byte, r rune, plain string) []byte {
+	last := byte(' ')
+	if len(dst) > 0 {
+		last = dst[len(dst)-1]
+	}
+	if inWord := last >= utf8.RuneSelf || last-'0' <= 9 || last-'a' <= 'z'-'a'; !inWord && !strings.HasPrefix(plain, " ") && unicode.IsMark(r) {
+		return dst
+	}
+	return append(dst, plain...)
 }
 
 var withoutSpaces = []*unicode.RangeTable{unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar}
@@ -57,7 +70,7 @@ var withoutSpaces = []*unicode.RangeTable{unicode.Han, unicode.Hiragana, unicode
 func plainOf(r rune) string {
 	const zeroWidthSpace = '\u200b'
 	switch {
-	case unicode.Is(unicode.Cf, r) && r != zeroWidthSpace: // such as a soft hyphen
+	case unicode.In(r, unicode.Cf, unicode.Variation_Selector) && r != zeroWidthSpace: // such as a soft hyphen
 		return ""
 	case !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark):
 		return " "

@@ -4,7 +4,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
-	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/fault"
 )
 
 func init() { register.Function2x2(setAside) }
@@ -18,13 +18,21 @@ func Aside(s beam.Scope, runs beam.PCollection) beam.PCollection {
 }
 
 func setAside(part int, runs Runs) (int, Runs) {
-	c, table := &runs.content, runs.Table()
+	c := &runs.content
+	c.Aside, c.AsideIsWhole = c.Totals.Table, c.Schema.Records
 	c.Schema.Name, c.Totals, c.Summed = "", Totals{}, false
-	if c.Schema.Records {
-		c.Totals.Table = record.Table{File: table.File, Position: table.Position, Shape: table.Shape}
-	}
-	if c.Schema.Records && !table.IsOpen() {
-		c.Totals.Table.Columns = table.Columns
-	}
 	return part, runs
+}
+
+// checkAside refuses to compare records by what means different things in their files, set aside or not.
+func (c *content) checkAside(byNumber bool) error {
+	both := c.Totals.Table
+	both.Add(c.Aside)
+	switch {
+	case c.AsideIsWhole && both.Unlike != "":
+		return fault.Input("%s and %s differ in their format, separator, header or columns, so their whole records cannot be compared; name the fields to compare", both.File, both.Unlike)
+	case byNumber && both.Reordered != "":
+		return fault.Input("%s and %s have different columns, so a field's number means different things; give it by name", both.File, both.Reordered)
+	}
+	return nil
 }

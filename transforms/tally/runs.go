@@ -39,6 +39,9 @@ type content struct {
 	Ranking string
 	// Summed is set once all runs of the part are here.
 	Summed bool
+	// Aside is the table of what [Aside] has set aside, and AsideIsWhole whether its whole records are compared.
+	Aside        record.Table
+	AsideIsWhole bool
 	// Index takes the place of Sorted after [Marks], and Selection after [Select].
 	Index     *engine.Index
 	Selection *selection
@@ -166,6 +169,8 @@ func (c *content) add(other content) error {
 	}
 	c.Sorted.List = append(c.Sorted.List, other.Sorted.List...)
 	c.Totals.Add(other.Totals)
+	c.Aside.Add(other.Aside)
+	c.AsideIsWhole = c.AsideIsWhole || other.AsideIsWhole
 	c.Selection = cmp.Or(c.Selection, other.Selection)
 	return nil
 }
@@ -200,12 +205,10 @@ func (c *content) checkTable() error {
 	byNumber := slices.ContainsFunc(reads.Fields, func(field string) bool { return record.Number(field) > 0 })
 	switch {
 	case table.Unlike != "" && c.Schema.Records:
-		return fault.Input("%s and %s differ in their format, separator, header or columns, so their records cannot be compared or written together\n"+
+		return fault.Input("%s and %s differ in their format, separator, header or columns, so their records cannot be written together\n"+
 			"If only a header is in doubt, add textfile.Params.Header. To take them as plain text, add textfile.Params.Format=lines", table.File, table.Unlike)
-	case table.Reordered != "" && byNumber:
-		return fault.Input("%s and %s have different columns, so a field's number means different things; give it by name", table.File, table.Reordered)
 	case table.OtherPick != "":
 		return fault.Input("the field is %q in some files and %q in others; name the one that is meant", table.Picked, table.OtherPick)
 	}
-	return table.CheckFound()
+	return cmp.Or(c.checkAside(byNumber), table.CheckFound())
 }

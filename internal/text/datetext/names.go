@@ -21,7 +21,7 @@ var monthNames = [...]string{
 	9:  "september sep sept septembre septiembre setiembre setembro set settembre",
 	10: "october oct oktober okt octobre octubre outubro out ottobre ott",
 	11: "november nov novembre noviembre novembro",
-	12: "december dec dezember dez décembre déc decembre diciembre dic dezembro dicembre",
+	12: "december dec dezember dez décembre déc decembre diciembre dic dezembro dicembre", //nolint:misspell // French, as it is typed without its accent
 }
 
 // everydayWords are short names that are also English words. In "5 out 10:00" or "set 2 10:00"

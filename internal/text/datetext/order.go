@@ -30,10 +30,10 @@ func withMark(mark byte) Stamp { return numbered | Stamp(mark-'-')<<markShift }
 
 // eitherOrder returns the stamp of two numbers before a whole year, or 0.
 func eitherOrder(year, first, second int, mark byte) Stamp {
-	switch dayFirst, monthFirst := Date(year, second, first), Date(year, first, second); {
-	case dayFirst == monthFirst:
+	switch dayFirst, monthFirst := Date(year, second, first), Date(year, first, second); dayFirst {
+	case monthFirst:
 		return dayFirst
-	case dayFirst == 0:
+	case 0:
 		return monthFirst | swapped | withMark(mark)
 	default:
 		return dayFirst | withMark(mark)
