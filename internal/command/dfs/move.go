@@ -137,10 +137,10 @@ func (e entry) removeUnchanged(ctx context.Context) error {
 
 func (e entry) removeEmpty(ctx context.Context) error {
 	switch added, err := e.children(ctx); {
-	case err != nil:
-		return driver.IgnoreMissing(err)
+	case driver.IgnoreMissing(err) != nil:
+		return err
 	case len(added) > 0:
 		return fmt.Errorf("%s has appeared since its folder was copied, so it has not been moved", added[0].Path)
 	}
-	return e.files.Remove(ctx, e.folderPath())
+	return driver.IgnoreMissing(e.files.Remove(ctx, e.folderPath()))
 }

@@ -10,8 +10,14 @@ import (
 	"testing"
 
 	"github.com/beamtally/beamtally/internal/dev/testenv"
+	"github.com/beamtally/beamtally/internal/dev/testenv/clusters"
 	"github.com/beamtally/beamtally/internal/dev/testenv/scripts"
 )
+
+func TestScriptsOnSeaweedFS(t *testing.T) {
+	clusters.Start(t, "s3")
+	scripts.Run(t, "anywhere", "s3://bucket/root")
+}
 
 func TestFlink(t *testing.T) {
 	c := startCluster(t, "s3", "hdfs", "flink") // Flink's workers get the variables for S3
@@ -56,7 +62,6 @@ func TestFlink(t *testing.T) {
 		_, summary := testenv.Run(t, "dedup", onFlink("--reducers=2", "-Dmapred.max.split.size=20000000", "s3://bucket/in", "s3a://bucket/out")...)
 		wantSame(t, "result", checksum(t, "s3://bucket/out"), want)
 		wantSame(t, "summary", figures(summary), wantSummary)
-		scripts.Run(t, "anywhere", "s3://bucket/root")
 	})
 	t.Run("Messages", func(t *testing.T) {
 		testenv.Fails(t, exec.Command("wordcount", "--runner=flink", "--endpoint="+c.address(8081), "/in", "/never"), "job server", "8099")

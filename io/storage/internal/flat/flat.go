@@ -251,6 +251,7 @@ func (b Bucket) prune(ctx context.Context, dir driver.Path) bool {
 	if !b.KeepsFolders || dir.IsRoot() {
 		return false
 	}
+	dir = driver.Path(strings.TrimSuffix(string(dir), "/"))
 	// SeaweedFS leaves an empty folder out if the prefix is all of its name.
 	_, last := utf8.DecodeLastRuneInString(dir.Base())
 	beside, _ := b.ListPrefix(ctx, dir.Dir(), dir.Base()[:len(dir.Base())-last])
