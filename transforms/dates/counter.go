@@ -26,7 +26,7 @@ const (
 	tagCounted = 'C'
 	// tagEarlier is followed by a key of an earlier result.
 	tagEarlier = 'E'
-	// tagSettled takes the place of tagCounted for distinct values, if the stamp is already a period's start.
+	// tagSettled takes the place of tagCounted where nothing is left to settle. Its stamp is a period's start.
 	tagSettled = 'S'
 	// tagRejected is followed by a position and a record.
 	tagRejected = 'R'
@@ -242,32 +242,28 @@ func (c *counter) addWithColumns(stamp datetext.Stamp, r record.Record) {
 		c.value = append(tally.AppendColumn(c.value[:0], value), distinct...)
 		value = c.value
 	}
-	if c.Distinct == "" || stamp.Year() == 0 || stamp.NeedsOrder() {
-		c.add(stamp, value, 1)
-		return
-	}
-	if stamp != c.settled {
-		start, err := c.periodOf(stamp)
-		c.settled, c.start, c.err = stamp, start, cmp.Or(c.err, err)
-	}
-	if c.start != 0 {
-		c.key = append(binary.BigEndian.AppendUint64(append(c.key[:0], tagSettled), uint64(c.start)), value...)
-		c.emit.Add(c.key, 1)
-	}
+	c.add(stamp, value, 1)
 }
 
 func (c *counter) add(stamp datetext.Stamp, columns []byte, count int64) {
-	if !c.final {
+	if !c.final && (stamp.Year() == 0 || stamp.NeedsOrder()) {
 		c.key = append(binary.BigEndian.AppendUint64(append(c.key[:0], tagCounted), uint64(stamp)), columns...)
 		c.emit.Add(c.key, count)
 		return
 	}
-	start, err := c.periodOf(c.inYear(stamp.Only(), c.Year))
-	c.err = cmp.Or(c.err, err)
-	if start != 0 {
-		c.key = c.appendKey(c.key[:0], start, columns)
-		c.emit.Add(c.key, count)
+	if stamp != c.settled {
+		start, err := c.periodOf(c.inYear(stamp.Only(), c.Year))
+		c.settled, c.start, c.err = stamp, start, cmp.Or(c.err, err)
 	}
+	switch {
+	case c.start == 0:
+		return
+	case c.final:
+		c.key = c.appendKey(c.key[:0], c.start, columns)
+	default:
+		c.key = append(binary.BigEndian.AppendUint64(append(c.key[:0], tagSettled), uint64(c.start)), columns...)
+	}
+	c.emit.Add(c.key, count)
 }
 
 func (c *counter) Flush(emit *tally.Emitter) error {

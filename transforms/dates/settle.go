@@ -92,7 +92,7 @@ func (n *namer) Rekey(rows *tally.Rows, emit *tally.Emitter) (err error) {
 		case tagCounted:
 			err = n.count(stampIn(rest), rest[stampSize:], rows.Count(), emit)
 		case tagSettled:
-			n.countSettled(rest, emit)
+			n.countSettled(rest, rows.Count(), emit)
 		case tagEarlier:
 			err = n.addEarlier(rest, rows.Count(), emit)
 		}
@@ -129,8 +129,12 @@ func (n *namer) count(stamp datetext.Stamp, columns []byte, count int64, emit *t
 	return nil
 }
 
-// countSettled leaves the value out, unless another stamp may have brought it to the same period.
-func (n *namer) countSettled(key []byte, emit *tally.Emitter) {
+// countSettled leaves a distinct value out, unless another stamp may have brought it to the same period.
+func (n *namer) countSettled(key []byte, count int64, emit *tally.Emitter) {
+	if n.Distinct == "" {
+		n.add(stampIn(key), key[stampSize:], count, emit)
+		return
+	}
 	if len(n.prefix) == 0 || !bytes.HasPrefix(key, n.prefix) {
 		n.addValues(emit)
 		n.prefix = append(n.prefix, key[:len(key)-len(n.valueIn(key[stampSize:]))]...)

@@ -3,7 +3,6 @@ package tally
 import (
 	"cmp"
 	"encoding/binary"
-	"slices"
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/engine"
@@ -141,12 +140,18 @@ func (e *Emitter) Rank(rank uint64, tie, text []byte, count int64) {
 // Note counts r under a phrase, such as "without a date". The totals get the count and the
 // first such record, and a command's summary and a result's description show them.
 func (e *Emitter) Note(phrase string, r record.Record) {
-	at := slices.IndexFunc(e.notes, func(n namedNote) bool { return n.phrase == phrase })
-	if at < 0 {
-		at, e.notes = len(e.notes), append(e.notes, namedNote{phrase: phrase})
+	at := 0
+	for at < len(e.notes) && e.notes[at].phrase != phrase {
+		at++
 	}
-	e.notes[at].see(r.Position(), r.Text())
-	e.notes[at].Count += r.Times() - 1
+	if at == len(e.notes) {
+		e.notes = append(e.notes, namedNote{phrase: phrase})
+	}
+	note := &e.notes[at].Note
+	note.Count += r.Times()
+	if note.wouldTake(r.Position()) {
+		note.offer(r.Position(), r.Text())
+	}
 }
 
 // Doubt says of n of the counts that they may not be what the user wants. A command gives the

@@ -74,8 +74,12 @@ type Note struct {
 }
 
 func (n *Note) see(position uint64, text []byte) {
-	const aboutALine = 200
 	n.Count++
+	n.offer(position, text)
+}
+
+func (n *Note) offer(position uint64, text []byte) {
+	const aboutALine = 200
 	if n.wouldTake(position) && len(bytes.TrimSpace(text)) > 0 {
 		n.Example, n.Position = string(text[:min(len(text), aboutALine)]), position
 	}

@@ -99,7 +99,10 @@ func (t text) skipSubseconds(at int) int {
 			return end
 		}
 	case ' ':
-		if _, after := t.offset(t.skipSpace(end)); end == at+len(" 123") && after >= end+len("+0100") {
+		if end != at+len(" 123") {
+			break
+		}
+		if _, after := t.offset(t.skipSpace(end)); after >= end+len("+0100") {
 			return end
 		}
 	}
@@ -137,6 +140,10 @@ func (t text) skipUpper(i int) int {
 func (t text) wordFollows(at int) bool {
 	if uint(at+2) >= uint(len(t)) || t[at] != ' ' || t[at+1]-'a' > 'z'-'a' {
 		return false
+	}
+	// These start the halves of the day, utc and gmt.
+	if c := t[at+1]; c != 'a' && c != 'p' && c != 'v' && c != 'n' && c != 'u' && c != 'g' {
+		return true
 	}
 	hours, _ := t.meridiem(at)
 	return hours < 0 && !t.has(at, " utc") && !t.has(at, " gmt")

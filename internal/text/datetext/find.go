@@ -28,6 +28,8 @@ type Finder struct {
 	beforeYear, beforeClock recent
 	// minute is how the last line of a syslog started, up to its seconds.
 	minute recent
+	// missed is set if the last line had no plain date.
+	missed bool
 	// cleaned is a line without its colours and invisible marks.
 	cleaned []byte
 }
@@ -44,7 +46,12 @@ func (f *Finder) Find(line []byte, limit int) Stamp {
 	if f.Pattern != nil {
 		return f.Pattern.find(t, limit, f.Clock)
 	}
+	// In prose, most lines have no digit.
+	if f.missed && !scan.HasDigit(line) {
+		return 0
+	}
 	date := f.first(t, 0)
+	f.missed = date.stamp == 0
 	// Nearly all lines of logs start with their date, or are a web server's.
 	if date.stamp == 0 || date.start > 0 && !t.isCommonLog(date) {
 		return f.findCarefully(t, date, limit)

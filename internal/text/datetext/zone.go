@@ -126,10 +126,10 @@ func locationOf(name string) *time.Location {
 func (t text) offset(at int) (zone Zone, end int) {
 	const farthest = 14
 	sign := t.at(at)
-	hours, end := t.number(at + 1)
+	hours, end := t.clockNumber(at + 1)
 	var minutes int
 	if minutesAt := t.skipByte(end, ':'); isDigit(t.at(minutesAt)) && isDigit(t.at(minutesAt+1)) {
-		minutes, end = t.number(minutesAt)
+		minutes, end = t.clockNumber(minutesAt)
 	}
 	switch {
 	case hours > farthest || minutes > 59 || isDigit(t.at(end)):

@@ -26,13 +26,13 @@ type MemberFinder struct{ walker walker }
 
 // NewMemberFinder returns the finder for the records of a batch.
 func NewMemberFinder(member string, batch *record.Batch) *MemberFinder {
-	f := &MemberFinder{walker{oneLine: true}}
+	f := &MemberFinder{walker{oneLine: true, stopsAtFirst: true}}
 	f.walker.lookFor([]string{member}, batch)
 	return f
 }
 
 // AppendValues appends the member's value in each of the batch's records. A line that does not
-// start with a whole object has none.
+// start like an object has none.
 func (f *MemberFinder) AppendValues(values []scan.Span) []scan.Span {
 	w, lines := &f.walker, f.walker.batch.Records
 	w.text = w.batch.Text[:lines[len(lines)-1].End]

@@ -67,6 +67,12 @@ func (all names) decoded(text []byte) *name {
 	return nil
 }
 
+// rulesOut reports whether a quoted name without escapes, whose last eight bytes are tail, is plainly not
+// the only one that is looked for within n.
+func (n *name) rulesOut(tail uint64) bool {
+	return len(n.within) == 1 && tail>>56 == '"' && tail&n.within[0].mask != n.within[0].tail
+}
+
 // endingAt returns the name that text ends with, in quotes and without escapes. Its last eight
 // bytes are tail.
 func (all names) endingAt(text []byte, tail uint64) *name {

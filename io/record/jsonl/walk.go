@@ -38,6 +38,8 @@ type level struct {
 type walker struct {
 	// oneLine is set if a value must end with its line, and commas if those part the values.
 	oneLine, commas bool
+	// stopsAtFirst ends the walk of a value where its first field is found.
+	stopsAtFirst bool
 	// skips, if set, reports whether the byte at which a value would start is none.
 	skips func(text []byte, at int) bool
 
@@ -117,8 +119,12 @@ func (w *walker) walkValue(start, i int) (end, next int, err error) {
 		switch c := text[at]; {
 		case c == ':':
 			last = nil
-			if here != nil {
-				last = w.seeMember(here.within, i)
+			if here == nil || at >= 8 && here.rulesOut(binary.LittleEndian.Uint64(text[at-8:])) && int(marks[i-1]) != at-1 {
+				continue
+			}
+			last = w.seeMember(here.within, i)
+			if w.stopsAtFirst && w.found[0] != record.Missing {
+				return at, i, nil
 			}
 		case c|0x20 == '{':
 			if depth == len(w.levels) {

@@ -35,3 +35,13 @@ func TestClassesEqualAPlainSearch(t *testing.T) {
 		}
 	})
 }
+
+func TestHasDigitEqualsAPlainSearch(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := append(bytes.Repeat([]byte("/:\xb5"), rapid.IntRange(0, 9).Draw(t, "before")), rapid.SampledFrom([]byte("09a")).Draw(t, "byte"))
+		text = append(text, bytes.Repeat([]byte("x"), rapid.IntRange(0, 20).Draw(t, "after"))...)
+		if HasDigit(text) != bytes.ContainsAny(text, "09") {
+			t.Fatalf("wrong about %q", text)
+		}
+	})
+}

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 )
@@ -47,4 +48,17 @@ func indexNumberRun(text []byte, at int) int {
 		}
 	}
 	return -1
+}
+
+// HasDigit reports whether text has any of 0 to 9.
+func HasDigit(text []byte) bool {
+	if len(text) < 8 {
+		return bytes.ContainsAny(text, "0123456789")
+	}
+	digits := func(word uint64) uint64 { return within(word&lowBits, '0', '9') &^ word & highBits }
+	found := digits(binary.LittleEndian.Uint64(text[len(text)-8:]))
+	for ; len(text) > 8 && found == 0; text = text[8:] {
+		found = digits(binary.LittleEndian.Uint64(text))
+	}
+	return found != 0
 }
