@@ -159,7 +159,8 @@ func (s *store) prefetchKeys(entries []entry) {
 	var starts, ends [prefetchBatch]uint32
 	n := min(len(entries), prefetchBatch)
 	for i, e := range entries[:n] {
-		starts[i], ends[i] = e.offset-keyHeader, e.offset+e.size
+		// A folded entry has no offset, and without assembly a prefetch is a real load.
+		starts[i], ends[i] = max(e.offset, keyHeader)-keyHeader, e.offset+e.size
 	}
 	base := unsafe.Pointer(unsafe.SliceData(s.bytes))
 	prefetch(base, starts[:n], keyHeader+overcopy-1)
