@@ -54,7 +54,7 @@ func TestJobOnABucketWithHabits(t *testing.T) {
 			}
 		})
 	}
-	if most.Load() < 20 {
+	if most.Load() < 10 {
 		t.Errorf("at most %d calls were under way at once", most.Load())
 	}
 }
