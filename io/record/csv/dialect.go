@@ -65,7 +65,8 @@ func (d *dialect) opensCell(text []byte, quote int) bool {
 		return true
 	}
 	// Files that are joined keep their byte order marks.
-	return bytes.HasSuffix(before, []byte("\n"+byteOrderMark)) || string(before) == byteOrderMark
+	before, isMarked := bytes.CutSuffix(before, []byte(byteOrderMark))
+	return isMarked && (len(before) == 0 || before[len(before)-1] == '\n' || before[len(before)-1] == '\r')
 }
 
 const byteOrderMark = "\ufeff"
