@@ -20,6 +20,7 @@ const (
 	payloadOverhead = payloadAt - countAt + lengthAt + positionSize
 	// shortRecordSize is the most that a short key takes.
 	shortRecordSize = keyHeader + shortKeySize
+	storeSlack      = 2 * overcopy
 )
 
 // An entry stands for a key while keys are sorted.
@@ -32,7 +33,7 @@ type entry struct {
 const entrySize = int(unsafe.Sizeof(entry{}))
 
 // store holds the keys of a table one after another. Its bytes always have
-// overcopy bytes of spare capacity, so a wide load at any key is in bounds.
+// storeSlack bytes of spare capacity, so a wide load at any key is in bounds.
 type store struct {
 	bytes    []byte
 	entries  []entry
@@ -45,18 +46,18 @@ type store struct {
 }
 
 func (s *store) fits(keys, size int) bool {
-	return len(s.entries)+keys <= s.maxKeys && len(s.bytes)+size+overcopy <= s.maxBytes
+	return len(s.entries)+keys <= s.maxKeys && len(s.bytes)+size+storeSlack <= s.maxBytes
 }
 
 // hasRoom reports whether one more key can be added without reserving.
 func (s *store) hasRoom(size int) bool {
-	return len(s.entries) < cap(s.entries) && len(s.bytes)+size+overcopy <= cap(s.bytes)
+	return len(s.entries) < cap(s.entries) && len(s.bytes)+size+storeSlack <= cap(s.bytes)
 }
 
 // reserve makes room, beyond the limits if a single batch needs that.
 func (s *store) reserve(keys, size int) {
 	s.entries = withRoom(s.entries, keys, s.maxKeys)
-	s.bytes = withRoom(s.bytes, size+overcopy, s.maxBytes)
+	s.bytes = withRoom(s.bytes, size+storeSlack, s.maxBytes)
 }
 
 func (s *store) clear() {
@@ -164,5 +165,6 @@ func (s *store) prefetchKeys(entries []entry) {
 	}
 	base := unsafe.Pointer(unsafe.SliceData(s.bytes))
 	prefetch(base, starts[:n], keyHeader+overcopy-1)
-	prefetch(base, ends[:n], overcopy/2)
+	// The wide copy of a key's last bytes, or of the payload after it, reads that far.
+	prefetch(base, ends[:n], lengthAt+overcopy-1)
 }

@@ -44,7 +44,7 @@ func (l *longKeys) insert(store *store, batch *batchOf, chosen []uint8) {
 			hashes[uint8(at+n)], homes[n] = hash, uint32(l.home(hash)*longSlotSize)
 		}
 		if !isCached {
-			prefetch(unsafe.Pointer(&l.slots[0]), homes[:len(some)], longSlotSize-1)
+			prefetch(unsafe.Pointer(&l.slots[0]), homes[:len(some)], nearSlots*longSlotSize-1)
 		}
 	}
 	if !isCached {
@@ -68,17 +68,23 @@ func (l *longKeys) insert(store *store, batch *batchOf, chosen []uint8) {
 // cachedBytes is about how much of a store stays in the cache with its slots.
 const cachedBytes = 256 << 10
 
-// prefetchKeys starts loading the keys that the home slots of a batch point to.
+// nearSlots is how many slots from its home nearly every key is within. So many empty ones follow the last.
+const nearSlots = 4
+
+// prefetchKeys starts loading the keys that the slots near the homes of a batch point to.
 func (l *longKeys) prefetchKeys(store *store, hashes []uint32) {
 	var offsets [batchSize]uint32
-	likely := 0
+	likely, slots := 0, l.slots[:cap(l.slots)]
 	for _, hash := range hashes {
-		slot := l.slots[l.home(hash)]
-		offsets[uint8(likely)] = slot.offset - keyHeader
-		likely += oneIf(slot.hash == hash) & oneIf(slot.offset != 0)
+		near := (*[nearSlots]longSlot)(slots[l.home(hash):])
+		offset := max(near[0].offsetIf(hash), near[1].offsetIf(hash), near[2].offsetIf(hash), near[3].offsetIf(hash))
+		offsets[uint8(likely)] = offset - keyHeader
+		likely += oneIf(offset != 0)
 	}
-	prefetch(unsafe.Pointer(unsafe.SliceData(store.bytes)), offsets[:likely], keyHeader+overcopy-1)
+	prefetch(unsafe.Pointer(unsafe.SliceData(store.bytes)), offsets[:likely], cacheLine-1)
 }
+
+func (s longSlot) offsetIf(hash uint32) uint32 { return s.offset & -uint32(oneIf(s.hash == hash)) }
 
 // find returns the slot that points to key, or the free one where it belongs. An
 // equal hash never decides alone.
@@ -96,7 +102,7 @@ func (l *longKeys) find(store *store, key []byte, hash uint32) *longSlot {
 
 func (l *longKeys) resize(size int) {
 	old := l.slots
-	l.slots = allocateTouched[longSlot](size)
+	l.slots = allocateTouched[longSlot](size + nearSlots)[:size]
 	for _, slot := range old {
 		if slot.offset == 0 {
 			continue

@@ -36,7 +36,7 @@ func (t *Table) shrinkSlots(short, long int) {
 	if t.short.slots == nil {
 		t.short.slots = make([]shortSlot, 1)
 	}
-	t.long.slots = within(t.long.slots, long)
+	t.long.slots = within(t.long.slots, long+nearSlots)
 }
 
 func (t *Table) shrinkStore(keys, bytes int) {

@@ -45,7 +45,8 @@ func (p Params) rowsOf(runs tally.Runs, repeat bool) (rows, error) {
 
 func (p Params) recordRows(table record.Table) (rows, error) {
 	shape, countColumn := table.Shape, ""
-	if p.Format != "" && (p.Format != JSON || !table.IsOpen()) {
+	converts := p.Format != "" && (p.Format != JSON || !table.IsOpen())
+	if converts {
 		shape = result.Convert(table, p.Format)
 	}
 	if !p.KeysOnly {
@@ -54,7 +55,7 @@ func (p Params) recordRows(table record.Table) (rows, error) {
 	dialect := shape.Dialect()
 	r := rows{
 		layout: result.Layout{Records: &dialect, Counts: !p.KeysOnly}, codec: p.Compress, suffix: p.Compress.Suffix(),
-		rendering: tally.Rendering{First: table.Doubtful, Append: func(dst, text []byte, count int64) []byte {
+		rendering: tally.Rendering{First: table.Doubtful, Unchanged: !converts && p.KeysOnly, Append: func(dst, text []byte, count int64) []byte {
 			return shape.AppendRow(dst, text, countColumn, count)
 		}},
 		begin: func(w io.Writer) (io.WriteCloser, error) { return shape.NewWriter(w, countColumn) },

@@ -60,7 +60,7 @@ func NewAnswerer(query Query, conditions []Condition, file storage.Path) *Answer
 	a.request.Names = append(a.request.Names, a.request.Fields...)
 	a.direct = len(conditions) == 0 && len(a.request.Fields) == len(query.Fields)
 	if a.direct {
-		a.request.Resolution, a.request.Wanted = query.Resolution, query.Wanted
+		a.request.Resolution, a.request.Wanted, a.request.Unchanged = query.Resolution, query.Wanted, query.Unchanged
 	}
 	a.request.WordsWillDo = a.direct && a.request.Values && query.Unit == Words
 	return a
@@ -103,7 +103,7 @@ func (a *Answerer) Request() Request { return a.request }
 
 // Answer gives use what the query asks for of a format's batch.
 func (a *Answerer) Answer(batch *Batch, use func(*Batch) error) error {
-	if a.request.WordsWillDo && len(batch.ValueEnds) == 0 {
+	if a.request.WordsWillDo && len(batch.ValueEnds) == 0 || batch.Packed != nil {
 		return use(batch)
 	}
 	if !a.direct {

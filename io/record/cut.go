@@ -31,6 +31,28 @@ func (s Split) Cut(size int64) []Split {
 	return splits
 }
 
+// CutAtRecords cuts those large ranges of s that only a [Resumer] can. next returns the position of some
+// record soon after the given one, or else one beyond the file.
+func (s Split) CutAtRecords(size int64, next func(position uint64) uint64) []Split {
+	ranges := s.Ranges
+	s.Ranges = nil
+	splits := []Split{s}
+	add := func(r Range) { splits[len(splits)-1].Ranges = append(splits[len(splits)-1].Ranges, r) }
+	for _, r := range ranges {
+		format, ok := s.Formats[r.File.Format].(Resumer)
+		for ok && r.End-r.Start > size && format.Resumes(r.File) {
+			end := next(r.File.Position+uint64(r.Start+size)) - r.File.Position
+			if end >= uint64(r.End) {
+				break
+			}
+			add(Range{File: r.File, Start: r.Start, End: int64(end), Exact: true})
+			splits, r.Start, r.Exact = append(splits, s), int64(end), true
+		}
+		add(r)
+	}
+	return splits
+}
+
 // InputBits is how many of a position's high bits tell the inputs of a pipeline apart.
 const InputBits = 14
 

@@ -49,6 +49,9 @@ type Query struct {
 	// Wanted, if set, is asked about positions in ascending order. A format may leave out the text of a
 	// record that is not wanted. It is for a reader with one goroutine.
 	Wanted func(position uint64) bool
+	// Unchanged says that the wanted records are only written again in their own [Shape]. A format may
+	// then give them as [Batch.Packed].
+	Unchanged bool
 	// WantsHead asks for the Head of each file of lines.
 	WantsHead bool
 	// Delimiter is the character between the fields of a line, which may then be quoted
@@ -82,6 +85,8 @@ type Batch struct {
 	Member string
 	// Times, if set, holds how many records each stands for.
 	Times []int64
+	// Packed, if set, stands in place of Records.
+	Packed *Packed
 	// Head is the start of the file's text, if the query wants it. File tells that file from others.
 	Head []byte
 	File uint64
@@ -93,6 +98,13 @@ type Batch struct {
 	// and how many there are up to the end of each.
 	Values    []scan.Span
 	ValueEnds []int
+}
+
+// Packed is those of some records that are wanted, ready for the writer of their [Shape].
+type Packed struct {
+	Rows []byte
+	// Read counts all the records, and Wanted those in Rows.
+	Read, Wanted int64
 }
 
 // Two spans without bytes.

@@ -26,15 +26,22 @@ type Format interface {
 	Open(config storage.Config, r Range, request Request) (Source, error)
 }
 
+// A Resumer is a [Format] that cannot find a record from the middle of a file, but can read on from one.
+type Resumer interface {
+	// Resumes reports whether file can be read in ranges that are Exact.
+	Resumes(file File) bool
+}
+
 // A Request is what a format is asked for. A [Reader] makes the rest of a [Query] out of that.
 type Request struct {
-	// Fields, FieldsOnly, WantsHead, Pick, Resolution, Wanted and Delimiter are as in a query.
-	Fields                []string
-	FieldsOnly, WantsHead bool
-	Pick                  func(Sample) (column int, err error)
-	Wanted                func(position uint64) bool
-	Resolution            time.Duration
-	Delimiter             string
+	// These are as in a query.
+	Fields                           []string
+	FieldsOnly, WantsHead, Unchanged bool
+	Pick                             func(Sample) (column int, err error)
+	Wanted                           func(position uint64) bool
+	Resolution                       time.Duration
+	Delimiter                        string
+
 	// Names holds the Fields, and the query's Names.
 	Names []string
 	// Values asks for a batch's Values.
@@ -99,6 +106,8 @@ type Split struct {
 type Range struct {
 	File       File
 	Start, End int64
+	// Exact is set for a [Resumer] if records are known to start at both ends, or the file does.
+	Exact bool
 }
 
 // A File is what a job keeps of a listed file. There may be millions.

@@ -3,6 +3,10 @@ package tally
 import (
 	"encoding/binary"
 	"math"
+	"slices"
+
+	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/io/record/scan"
 )
 
 // Sorting a row for each record would cost half as much again as finding the records. So positions are
@@ -31,6 +35,7 @@ type packer struct {
 	// slots grows to that size only if there are many records.
 	slots   []slot
 	emitted int
+	touched uint8
 }
 
 const fewSlots, manySlots = 1 << 8, 1 << 15
@@ -42,7 +47,6 @@ type slot struct {
 }
 
 func (p *packer) Rekey(rows *Rows, emit *Emitter) error {
-	// In a loop of their own, the cache misses of the slots overlap.
 	var positions [64]uint64
 	var counts [len(positions)]int64
 	for n := len(positions); n == len(positions); {
@@ -53,6 +57,11 @@ func (p *packer) Rekey(rows *Rows, emit *Emitter) error {
 			}
 		}
 		p.grow(emit)
+		// In a loop without branches, the cache misses of the slots overlap.
+		for _, position := range positions[:n] {
+			s := p.slotOf(position)
+			p.touched += s.size + s.key[len(s.key)-1]
+		}
 		for i, position := range positions[:n] {
 			p.add(position, counts[i], emit)
 		}
@@ -69,8 +78,12 @@ func (p *packer) grow(emit *Emitter) {
 	}
 }
 
+func (p *packer) slotOf(position uint64) *slot {
+	return &p.slots[position/windowSize&uint64(len(p.slots)-1)]
+}
+
 func (p *packer) add(position uint64, count int64, emit *Emitter) {
-	s, window := &p.slots[position/windowSize&uint64(len(p.slots)-1)], position&^(windowSize-1)
+	s, window := p.slotOf(position), position&^(windowSize-1)
 	if s.records == 0 || binary.BigEndian.Uint64(s.key[:]) != window || int(s.size) > len(s.key)-2-binary.MaxVarintLen64 {
 		p.empty(s, emit)
 		s.size = uint8(len(AppendPosition(s.key[:0], window)))
@@ -100,18 +113,50 @@ type listReader struct {
 	// counts is valid where listed has a bit.
 	listed [windowSize / 64]uint64
 	counts [windowSize]int64
+	chosen []chosenRecord
 }
 
-// find returns 1 for a record that is not listed.
-func (l *listReader) find(position uint64) (count int64, isListed bool) {
+type chosenRecord struct {
+	text  scan.Span
+	count int64
+}
+
+func (l *listReader) has(position uint64) bool {
 	offset := position % windowSize
 	if position-offset != l.window {
 		l.load(position - offset)
 	}
-	if l.listed[offset/64]>>(offset%64)&1 == 0 {
-		return 1, false
+	return l.listed[offset/64]>>(offset%64)&1 == 1
+}
+
+// choose returns some records of a batch, valid until the next call. Those that are not listed count as 1.
+// Which are listed cannot be predicted, so no branch depends on that.
+func (l *listReader) choose(batch *record.Batch, choice Choice) []chosenRecord {
+	var flip uint64
+	if choice == Unlisted {
+		flip = 1
 	}
-	return l.counts[offset], true
+	chosen, n := slices.Grow(l.chosen[:0], len(batch.Records))[:len(batch.Records)], uint64(0)
+	for i, text := range batch.Records {
+		position := batch.Record(i).Position()
+		if position&^(windowSize-1) != l.window {
+			l.load(position &^ (windowSize - 1))
+		}
+		offset := position % windowSize
+		chosen[n] = chosenRecord{text, l.counts[offset]&int64(flip-1) | int64(flip)}
+		n += l.listed[offset/64]>>(offset%64)&1 ^ flip
+	}
+	l.chosen = chosen
+	return chosen[:n]
+}
+
+// someFrom returns the position of a listed record in the next window that has any.
+func (l *listReader) someFrom(position uint64) uint64 {
+	l.marks.moveTo(position)
+	if len(l.marks.Key) < numberSize+2 {
+		return noWindow
+	}
+	return l.marks.position + uint64(binary.LittleEndian.Uint16(l.marks.Key[numberSize:]))
 }
 
 func (l *listReader) load(window uint64) {
@@ -120,7 +165,10 @@ func (l *listReader) load(window uint64) {
 	for l.marks.moveTo(window); l.marks.position == window; l.marks.next() {
 		for rest := l.marks.Key[numberSize:]; len(rest) > 2; {
 			offset := binary.LittleEndian.Uint16(rest) % windowSize
-			count, size := binary.Uvarint(rest[2:])
+			count, size := uint64(rest[2]), 1
+			if count >= 0x80 {
+				count, size = binary.Uvarint(rest[2:])
+			}
 			l.listed[offset/64] |= 1 << (offset % 64)
 			l.counts[offset], rest = int64(count), rest[2+max(size, 1):]
 		}

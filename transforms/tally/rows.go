@@ -92,6 +92,8 @@ type Rendering struct {
 	First string
 	// Repeat appends each row as many times as its count says.
 	Repeat bool
+	// Unchanged says that Append only puts records in their own shape, and adds nothing.
+	Unchanged bool
 	// Write gets whole rows in order, on the caller's goroutine.
 	Write func([]byte) error
 }

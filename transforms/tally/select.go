@@ -96,19 +96,22 @@ func (c content) renderSelection(ctx context.Context, how Rendering) (Totals, er
 	var read, written atomic.Int64
 	readers := sync.Pool{New: func() any { return &listReader{} }}
 	progress, selected := meter.Of(ctx), c.Selection
-	err := c.Sorted.Config.InOrder(ctx, len(selected.Splits), func(ctx context.Context, i int, out *engine.Output) error {
-		split, list := selected.Splits[i], readers.Get().(*listReader)
+	var pieces []record.Split
+	starts := &listReader{marks: c.newMarkReader(ctx, selected.Index)}
+	for _, split := range selected.Splits {
+		pieces = append(pieces, split.CutAtRecords(engine.PieceSize, starts.someFrom)...)
+	}
+	err := c.Sorted.Config.InOrder(ctx, len(pieces), func(ctx context.Context, i int, out *engine.Output) error {
+		split, list := pieces[i], readers.Get().(*listReader)
 		defer readers.Put(list)
 		list.marks, list.window = c.newMarkReader(ctx, selected.Index), noWindow
 		defer progress.Merged.Add(split.Size())
-		query := record.Query{Names: c.Schema.Reads.Fields, Delimiter: c.Schema.Reads.Delimiter}
-		query.Wanted = func(position uint64) bool {
-			_, isListed := list.find(position)
-			return Choice(isListed) == selected.Choice
-		}
+		query := record.Query{Names: c.Schema.Reads.Fields, Delimiter: c.Schema.Reads.Delimiter, Unchanged: how.Unchanged}
+		query.Wanted = func(position uint64) bool { return Choice(list.has(position)) == selected.Choice }
 		return record.NewReader(split, query).Each(ctx, func(batch *record.Batch) error {
-			read.Add(int64(len(batch.Records)))
-			written.Add(selected.copy(batch, list, &how, out))
+			seen, copied := selected.copy(batch, list, &how, out)
+			read.Add(seen)
+			written.Add(copied)
 			return cmp.Or(list.marks.err(), ctx.Err())
 		})
 	}, how.Write)
@@ -123,17 +126,19 @@ func (c content) renderSelection(ctx context.Context, how Rendering) (Totals, er
 	return totals, err
 }
 
-func (s *selection) copy(batch *record.Batch, list *listReader, how *Rendering, out *engine.Output) (copied int64) {
-	for i := range batch.Records {
-		r := batch.Record(i)
-		count, isListed := list.find(r.Position())
-		if Choice(isListed) != s.Choice {
-			continue
-		}
-		out.Bytes, copied = how.Append(out.Bytes, r.Text(), count), copied+1
+// copy stops early only when the job does.
+func (s *selection) copy(batch *record.Batch, list *listReader, how *Rendering, out *engine.Output) (seen, copied int64) {
+	if packed := batch.Packed; packed != nil {
+		out.Bytes = append(out.Bytes, packed.Rows...)
+		out.Proceed()
+		return packed.Read, packed.Wanted
+	}
+	chosen := list.choose(batch, s.Choice)
+	for _, one := range chosen {
+		out.Bytes = how.Append(out.Bytes, one.text.In(batch.Text), one.count)
 		if !out.Proceed() {
 			break
 		}
 	}
-	return copied
+	return int64(len(batch.Records)), int64(len(chosen))
 }

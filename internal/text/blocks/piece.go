@@ -84,25 +84,31 @@ func (p *piece) close() {
 	p.finished, p.closers, p.source, p.carry = true, nil, nil, nil
 }
 
-func (p *piece) open(ctx context.Context) error {
+func (p *piece) open(ctx context.Context) (err error) {
 	p.stored.Meter = meter.Of(ctx)
-	if p.Start > 0 && !p.splittable {
+	isWhole := !p.splittable && !p.exact
+	if !isWhole && (p.Start > 0 || p.exact) {
+		isWhole, err = p.isDecodedWhole(ctx)
+	}
+	if err != nil || isWhole && p.Start > 0 {
 		p.finished = true // the whole file belongs to the range at its start
-		return nil
+		return err
 	}
-	if p.Start > 0 {
-		whole, err := p.isDecodedWhole(ctx)
-		if whole || err != nil {
-			p.finished = true
-			return err
-		}
-		p.offset, p.searching = max(p.Start-p.boundary.reach(), 0), true
+	var stored io.ReadCloser
+	if p.exact && !isWhole {
+		p.offset = p.Start
+		stored, err = p.file.OpenPart(ctx, p.storage, p.Start, p.End-p.Start)
+	} else {
+		p.offset, p.searching = max(p.Start-p.boundary.reach(), 0), p.Start > 0
+		stored, err = p.file.Open(ctx, p.storage, p.offset)
 	}
-	stored, err := p.file.Open(ctx, p.storage, p.offset)
 	if err != nil {
 		return err
 	}
-	p.source, p.closers = stored, append(p.closers, stored)
+	p.source, p.stored.Reader, p.closers = stored, stored, append(p.closers, stored)
+	if !p.splittable {
+		p.source, p.End = &p.stored, math.MaxInt64
+	}
 	if p.Start > 0 {
 		return nil
 	}
@@ -111,10 +117,6 @@ func (p *piece) open(ctx context.Context) error {
 
 // openFromStart sets up what only the start of a file can tell.
 func (p *piece) openFromStart() error {
-	p.stored.Reader = p.source
-	if !p.splittable {
-		p.source, p.End = &p.stored, math.MaxInt64
-	}
 	if c := p.file.Codec(); c != codec.None {
 		unpacked, err := c.NewReader(p.source)
 		if err != nil {

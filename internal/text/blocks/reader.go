@@ -24,11 +24,11 @@ const (
 
 // A Reader shares the text of a range among goroutines.
 type Reader struct {
-	storage    storage.Config
-	file       record.File
-	settings   Settings
-	boundary   Boundary
-	splittable bool
+	storage           storage.Config
+	file              record.File
+	settings          Settings
+	boundary          Boundary
+	splittable, exact bool
 	// These two are set by Head.
 	countsLines bool
 	markSize    int
@@ -54,7 +54,7 @@ type Reader struct {
 func NewReader(config storage.Config, r record.Range, settings Settings, boundary Boundary) *Reader {
 	return &Reader{
 		storage: config, file: r.File, settings: settings, boundary: boundary, next: r.Start, end: r.End,
-		splittable: settings.Splittable(r.File) && boundary.IsLocal(),
+		splittable: settings.Splittable(r.File) && boundary.IsLocal(), exact: r.Exact,
 	}
 }
 

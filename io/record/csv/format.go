@@ -43,7 +43,10 @@ type Format struct {
 // Splittable is false, since a line end may be within quotes.
 func (Format) Splittable(record.File) bool { return false }
 
-// Open returns the rows of a whole file.
+// Resumes is true for plain UTF-8.
+func (f Format) Resumes(file record.File) bool { return f.Text.Splittable(file) }
+
+// Open returns the rows of a whole file, or of a range that is exact.
 func (f Format) Open(config storage.Config, r record.Range, request record.Request) (record.Source, error) {
 	text := blocks.NewReader(config, r, f.Text, blocks.LineEnds)
 	return blocks.AfterHead(text, func(head []byte, isAll bool) (record.Source, error) {

@@ -74,6 +74,9 @@ func (s *source) Each(ctx context.Context, use func(*record.Batch) error) error 
 		counter := &timeCounter{batch: &record.Batch{}}
 		read = func(g group, use func(*record.Batch) error) error { return s.readTimes(g, counter, use) }
 	}
+	if s.request.Unchanged && s.request.Wanted != nil && !slices.ContainsFunc(s.columns, func(c column) bool { return c.repeated }) {
+		read = (&packer{source: s}).read
+	}
 	for s.err == nil {
 		next := s.taken.Add(1) - 1
 		if next >= int64(len(s.groups)) {

@@ -3,14 +3,10 @@ package parquet
 import (
 	"encoding/binary"
 	"encoding/json"
-	"io"
-	"slices"
 	"strings"
 	"sync"
 
-	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/compress"
 
 	"github.com/beamtally/beamtally/io/record"
 )
@@ -115,70 +111,3 @@ func (s shape) Cells(text []byte, use func(column string, value []byte, isJSON b
 	})
 	return nil
 }
-
-// AppendRow puts the count and the record's size before it.
-func (shape) AppendRow(dst, text []byte, _ string, count int64) []byte {
-	return append(binary.AppendUvarint(binary.AppendVarint(dst, count), uint64(len(text))), text...)
-}
-
-func (s shape) NewWriter(w io.Writer, countColumn string) (io.WriteCloser, error) {
-	p, err := s.parse()
-	if err != nil {
-		return nil, err
-	}
-	schema := p.schema
-	if countColumn != "" {
-		schema = parquet.NewSchema(schema.Name(), extended{schema, parquet.Group{countColumn: parquet.Int(64)}.Fields()[0]})
-	}
-	file := parquet.NewWriter(w, schema, parquet.Compression(fastSnappy{&parquet.Snappy}))
-	return &writer{file: file, columns: p.columns, counts: countColumn != ""}, nil
-}
-
-// fastSnappy takes half the time of the library's encoder, for pages that are a little larger.
-type fastSnappy struct{ compress.Codec }
-
-func (fastSnappy) Encode(dst, src []byte) ([]byte, error) {
-	return s2.EncodeSnappy(dst[:cap(dst)], src), nil
-}
-
-// extended is a group with one more field, last.
-type extended struct {
-	parquet.Node
-	last parquet.Field
-}
-
-func (e extended) Fields() []parquet.Field { return append(slices.Clip(e.Node.Fields()), e.last) }
-
-type writer struct {
-	file    *parquet.Writer //nolint:staticcheck // the generic one wants a Go type for its rows
-	columns []column
-	counts  bool
-	values  parquet.Row
-	rows    []parquet.Row
-	// held is about the size of the open row group.
-	held int
-}
-
-// Write takes whole rows, as AppendRow gives them.
-func (w *writer) Write(chunk []byte) (int, error) {
-	const rowGroupSize = 16 << 20
-	w.values, w.rows = w.values[:0], w.rows[:0]
-	for rest := chunk; len(rest) > 0; {
-		count, countWidth := binary.Varint(rest)
-		size, sizeWidth := binary.Uvarint(rest[countWidth:])
-		start, first := countWidth+sizeWidth, len(w.values)
-		w.values, rest = decodeRow(w.values, rest[start:][:size], w.columns), rest[start+int(size):]
-		if w.counts {
-			w.values = append(w.values, parquet.Int64Value(count).Level(0, 0, len(w.columns)))
-		}
-		w.rows = append(w.rows, w.values[first:])
-	}
-	_, err := w.file.WriteRows(w.rows)
-	w.held += len(chunk)
-	if err == nil && w.held >= rowGroupSize {
-		w.held, err = 0, w.file.Flush()
-	}
-	return len(chunk), err
-}
-
-func (w *writer) Close() error { return w.file.Close() }
