@@ -12,6 +12,7 @@ type cursor struct {
 	block []byte
 	// The current record's rest is block[start:end], and the next record is at next.
 	start, end, next int
+	payloadStart     int
 	shared           int
 	count            int64
 
@@ -34,15 +35,12 @@ func (c *cursor) from(offset int) []byte { return c.block[c.start+offset-c.share
 
 func (c *cursor) rest() []byte { return c.block[c.start:c.end] }
 
-func (c *cursor) payload() []byte {
-	_, n := binary.Uvarint(c.block[c.end:c.next])
-	return c.block[c.end+n : c.next]
-}
+func (c *cursor) payload() []byte { return c.block[c.payloadStart:c.next] }
 
 // advance moves on from the record whose key is previous, and returns the code of
 // the next key against that.
 func (c *cursor) advance(previous []byte) uint64 {
-	if c.payloads || c.next+readAheadEnd > cap(c.block) || c.next == len(c.block) {
+	if c.next+readAheadEnd > cap(c.block) || c.next == len(c.block) {
 		return c.advanceSlowly(previous)
 	}
 	// Both reads below are within the capacity that has just been checked.
@@ -56,7 +54,14 @@ func (c *cursor) advance(previous []byte) uint64 {
 	if word&0x808080 != 0 || start+size > len(c.block) {
 		return c.advanceSlowly(previous)
 	}
-	c.start, c.end, c.next = start, start+size, start+size
+	next := start + size
+	if c.payloads {
+		if next+positionSize >= len(c.block) || c.block[next] != positionSize { // it is more than a position
+			return c.advanceSlowly(previous)
+		}
+		c.payloadStart, next = next+1, next+1+positionSize
+	}
+	c.start, c.end, c.next = start, start+size, next
 	c.shared, c.count = column*columnSize, int64(word>>16&0xff)
 	return code(column, bits.ReverseBytes32(uint32(word>>24)), size)
 }
@@ -121,7 +126,7 @@ func (c *cursor) read() bool {
 		if size, at = uvarintAt(block, c.end); at > len(block) || size > uint64(len(block)-at) || size < positionSize {
 			return false
 		}
-		c.next = at + int(size)
+		c.payloadStart, c.next = at, at+int(size)
 	}
 	return true
 }

@@ -22,10 +22,8 @@ type Table struct {
 	// next is the table that drain fills, if any.
 	next *Table
 	err  error
-	// memory is the most that the table may take, and overflows how often it was full.
-	memory    int64
-	overflows int
-	seen      keySample
+	// memory is the most that the table may take.
+	memory int64
 	// allLong is set if the last batch had no short key, as the next may not.
 	allLong bool
 
@@ -39,9 +37,9 @@ type Table struct {
 }
 
 func newTable(memory int64, drain func(*store) error) *Table {
-	t := &Table{drain: drain, memory: memory}
+	t := &Table{drain: drain, memory: min(memory, maxTableMemory)}
 	t.short.seed = seed{rand.Uint64(), rand.Uint64()}
-	t.share(firstTableMemory, firstShares)
+	t.share(firstShares)
 	return t
 }
 

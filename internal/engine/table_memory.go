@@ -1,18 +1,7 @@
 package engine
 
-import (
-	"hash/maphash"
-	"math"
-)
-
-// A table holds a large vocabulary from the start. Beyond that, more memory costs
-// as much in page faults and cache misses as it saves in merging, so a table grows
-// again only when its keys come back after it has been emptied, or its runs have become many.
-const (
-	firstTableMemory      = 96 << 20
-	maxTableMemory        = growth * firstTableMemory
-	overflowsBeforeGrowth = 32
-)
+// maxTableMemory is where more would cost as much in page faults and cache misses as it saves in merging.
+const maxTableMemory = 384 << 20
 
 // shares is how a table's memory is divided, in any unit.
 type shares struct{ shortSlots, longSlots, entries, bytes int }
@@ -23,8 +12,8 @@ var firstShares = shares{shortSlots: 5, longSlots: 1, entries: 5, bytes: 5}
 func (s shares) total() int { return s.shortSlots + s.longSlots + s.entries + s.bytes }
 
 // share sets the limits of an empty table, and lets go of what exceeds them.
-func (t *Table) share(memory int64, s shares) {
-	part := func(share int) int { return int(min(memory, t.memory) * int64(share) / int64(s.total())) }
+func (t *Table) share(s shares) {
+	part := func(share int) int { return int(t.memory * int64(share) / int64(s.total())) }
 	t.short.maxSlots, t.long.maxSlots = part(s.shortSlots)/shortSlotSize, part(s.longSlots)/longSlotSize
 	t.store.maxKeys, t.store.maxBytes = max(part(s.entries)/(2*entrySize), 1), part(s.bytes)
 	t.shrinkSlots(t.short.maxSlots, t.long.maxSlots)
@@ -63,37 +52,10 @@ func (t *Table) overflow() {
 		bytes:      t.short.used*shortRecordSize + len(t.store.bytes),
 	}
 	t.emptySlots()
-	t.overflows++
-	if t.memory > firstTableMemory && t.overflows < overflowsBeforeGrowth && t.seen.comeBack(&t.store) {
-		t.overflows = overflowsBeforeGrowth
-	}
 	t.emptyStore()
-	memory := int64(firstTableMemory)
-	if t.overflows >= overflowsBeforeGrowth {
-		memory = maxTableMemory
-	}
-	if total := needed.total(); int64(total) < min(memory, t.memory)/2 {
+	if total := needed.total(); int64(total) < t.memory/2 {
 		// Each part keeps a little, in case the keys change.
 		spare := total/32 + 1
-		t.share(memory, shares{needed.shortSlots + spare, needed.longSlots + spare, needed.entries + spare, needed.bytes + spare})
+		t.share(shares{needed.shortSlots + spare, needed.longSlots + spare, needed.entries + spare, needed.bytes + spare})
 	}
-}
-
-// A keySample holds the hashes of about one in a thousand keys.
-type keySample map[uint64]bool
-
-// comeBack samples the keys of a store, and reports whether many of them were in earlier ones.
-func (k *keySample) comeBack(s *store) bool {
-	const oneIn, most = 1024, 10_000
-	if *k == nil {
-		*k = keySample{}
-	}
-	sampled, known := 0, 0
-	for _, e := range s.entries {
-		if (e.digits+uint64(e.size)<<8)*oddGoldenRatio < math.MaxUint64/oneIn && sampled < most {
-			hash := maphash.Bytes(longSeed, s.key(e))
-			sampled, known, (*k)[hash] = sampled+1, known+oneIf((*k)[hash]), true
-		}
-	}
-	return known*2 > sampled
 }

@@ -123,11 +123,21 @@ func (a *Answerer) Answer(batch *Batch, use func(*Batch) error) error {
 		}
 		values = a.values
 	}
-	values = slices.DeleteFunc(values, func(value scan.Span) bool { return value.Start == value.End })
+	values = withoutEmpty(values)
 	if a.query.Unit == Values {
 		return use(&Batch{Text: batch.Text, Records: values, Position: batch.Position})
 	}
 	return a.cutWords(batch, values, use)
+}
+
+// withoutEmpty has no branch on a value, since empty lines cannot be predicted.
+func withoutEmpty(values []scan.Span) []scan.Span {
+	kept := uint32(0)
+	for _, value := range values {
+		values[kept] = value
+		kept += min(value.End-value.Start, 1)
+	}
+	return values[:kept]
 }
 
 // cutWords joins short values first, because the scanner is slow to start and fast to go on.

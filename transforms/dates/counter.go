@@ -5,10 +5,12 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
+	"slices"
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/text/datetext"
 	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/io/record/scan"
 	"github.com/beamtally/beamtally/transforms/tally"
 )
 
@@ -96,6 +98,11 @@ type counter struct {
 	}
 	used []uint16
 	memo datetext.Memo
+
+	// indexes lists the records of a batch that are still to be counted, and stamps has theirs.
+	indexes []int32
+	stamps  []datetext.Stamp
+	skipped []record.Record
 }
 
 func (c *counter) Map(batch *record.Batch, emit *tally.Emitter) error {
@@ -103,41 +110,100 @@ func (c *counter) Map(batch *record.Batch, emit *tally.Emitter) error {
 	if batch.File != c.file {
 		c.enter(batch)
 	}
-	text, finder, grain := batch.Text, &c.finder, c.grain&63
-	inField, hasColumns := len(batch.Fields) > c.dateAt, c.Group != "" || c.Distinct != ""
-	useMemo := finder.Pattern == nil && !finder.Clock
-	for i, span := range batch.Records {
-		line := span.In(text)
+	inField, values := len(batch.Fields) > c.dateAt, batch.Records
+	if inField {
+		values = batch.Fields[c.dateAt]
+	}
+	if len(values) == 0 {
+		return nil
+	}
+	// The first record tells the fastest way for all.
+	first := values[0].In(batch.Text)
+	switch leads := c.leading(first) != 0; {
+	case leads && batch.Times == nil && c.Group == "" && c.Distinct == "":
+		c.indexes = c.memo.Count(batch.Text, values, c.indexes[:0], c.addPlain)
+		c.findSome(batch, inField)
+	case leads || inField || slices.ContainsFunc(values, func(line scan.Span) bool { return startsLikeObject(line.In(batch.Text)) }):
+		c.listAll(len(values))
+		c.findSome(batch, inField)
+	default:
+		c.listAll(len(values))
+		c.stamps = slices.Grow(c.stamps[:0], len(values))[:len(values)]
+		c.finder.FindEach(batch.Text, values, c.stamps)
+	}
+	c.count(batch)
+	return c.err
+}
+
+func startsLikeObject(line []byte) bool { return len(line) > 0 && line[0] == '{' }
+
+func (c *counter) listAll(records int) {
+	c.indexes = slices.Grow(c.indexes[:0], records)[:records]
+	for i := range c.indexes {
+		c.indexes[i] = int32(i)
+	}
+}
+
+func (c *counter) leading(value []byte) datetext.Stamp {
+	if c.finder.Pattern != nil || c.finder.Clock {
+		return 0
+	}
+	return c.memo.Leading(value, c.addPlain)
+}
+
+// findSome finds the stamps of the listed records.
+func (c *counter) findSome(batch *record.Batch, inField bool) {
+	c.stamps = c.stamps[:0]
+	for _, i := range c.indexes {
 		var stamp datetext.Stamp
+		line := batch.Records[i].In(batch.Text)
 		if inField {
-			stamp = c.findInField(batch, i, useMemo)
-		} else if useMemo {
-			stamp = c.memo.Leading(line)
+			stamp = c.findInField(batch, int(i))
+		} else {
+			stamp = c.leading(line)
 		}
 		switch {
 		case stamp != 0 || inField && batch.Member == "":
-		case len(line) > 0 && line[0] == '{':
+		case startsLikeObject(line):
 			stamp = c.findInObject(line)
 		default:
-			stamp = finder.Find(line, len(line))
+			stamp = c.finder.Find(line, len(line))
 		}
+		c.stamps = append(c.stamps, stamp)
+	}
+}
+
+// count counts the listed records by their stamps.
+func (c *counter) count(batch *record.Batch) {
+	grain, hasColumns := c.grain&63, c.Group != "" || c.Distinct != ""
+	c.skipped = c.skipped[:0]
+	for n, stamp := range c.stamps {
+		r := batch.Record(int(c.indexes[n]))
 		// A stamp among the recent ones has passed review.
 		stamp = stamp.Truncate(grain)
 		slot := uint16(stamp>>grain) % recentSlots
-		if c.recent[slot].stamp != stamp || stamp == 0 || stamp.IsUnclear() {
-			if !c.review(stamp, batch.Record(i)) {
+		if stamp == 0 || c.recent[slot].stamp != stamp || stamp.IsUnclear() {
+			if stamp == 0 || !c.review(stamp, r) {
+				c.skipped = append(c.skipped, r)
 				continue
 			}
 			c.replace(slot, stamp)
 		}
 		if hasColumns {
-			c.addWithColumns(stamp, batch.Record(i))
+			c.addWithColumns(stamp, r)
 		} else {
-			c.recent[slot].count += batch.Record(i).Times()
+			c.recent[slot].count += r.Times()
 		}
 	}
-	return c.err
+	c.emit.Note(c.skipNote(), c.skipped...)
+	for i := 0; c.KeepRejects && i < len(c.skipped); i++ {
+		c.key = append(binary.BigEndian.AppendUint64(append(c.key[:0], tagRejected), c.skipped[i].Position()), c.skipped[i].Text()...)
+		c.emit.Add(c.key, 1)
+	}
 }
+
+// addPlain is for a day with its year, which needs no review.
+func (c *counter) addPlain(stamp datetext.Stamp, count int64) { c.add(stamp, nil, count) }
 
 // enter looks at the start of a file, which is the same whichever part of it a goroutine gets.
 func (c *counter) enter(batch *record.Batch) {
@@ -156,16 +222,14 @@ func (c *counter) enter(batch *record.Batch) {
 	}
 }
 
-func (c *counter) findInField(batch *record.Batch, index int, useMemo bool) datetext.Stamp {
+func (c *counter) findInField(batch *record.Batch, index int) datetext.Stamp {
 	field := batch.Fields[c.dateAt][index]
 	value := field.In(batch.Text)
 	if field == record.Missing {
 		return 0
 	}
-	if useMemo {
-		if stamp := c.memo.Leading(value); stamp != 0 {
-			return stamp
-		}
+	if stamp := c.leading(value); stamp != 0 {
+		return stamp
 	}
 	if isWhole := !batch.BetweenBlanks || batch.Member != ""; isWhole || c.finder.Pattern != nil {
 		if stamp := c.findInValue(value); stamp != 0 || isWhole {
@@ -186,17 +250,12 @@ func (r *rules) findInValue(value []byte) datetext.Stamp {
 
 // review takes the records that need more than counting, and reports whether to count this one.
 func (c *counter) review(stamp datetext.Stamp, r record.Record) bool {
-	yearless := stamp != 0 && stamp.Year() == 0 && !stamp.NeedsOrder()
+	yearless := stamp.Year() == 0 && !stamp.NeedsOrder()
 	if yearless && c.Year == 0 && (c.By == Week || c.By == Year || c.zone != nil || c.Since != "" || c.Until != "") {
 		c.fail("the date in %.200q has no year, which weeks, years, zones and ranges need\nGive it with dates.Params.Year", r.Text())
 	}
 	lacksDay := yearless && c.Year != 0 && stamp.InYear(c.Year)|stamp.InYear(c.Year+1) == 0
-	if stamp == 0 || lacksDay || !stamp.HasTime() && c.By.Grain() != datetext.Days {
-		c.emit.Note(c.skipNote(), r)
-		if c.KeepRejects {
-			c.key = append(binary.BigEndian.AppendUint64(append(c.key[:0], tagRejected), r.Position()), r.Text()...)
-			c.emit.Add(c.key, 1)
-		}
+	if lacksDay || !stamp.HasTime() && c.By.Grain() != datetext.Days {
 		return false
 	}
 	if stamp.IsUnclear() && c.zone != nil {
@@ -268,6 +327,7 @@ func (c *counter) add(stamp datetext.Stamp, columns []byte, count int64) {
 
 func (c *counter) Flush(emit *tally.Emitter) error {
 	c.emit = emit
+	c.memo.Flush(c.addPlain)
 	for _, slot := range c.used {
 		c.replace(slot, 0)
 	}

@@ -9,12 +9,15 @@ package dedup
 
 import (
 	"errors"
+	"reflect"
 	"slices"
 	"strconv"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/transforms/filter"
 
 	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/internal/runner/windows"
 	"github.com/beamtally/beamtally/io/textfile"
 	"github.com/beamtally/beamtally/transforms/tally"
 )
@@ -99,7 +102,16 @@ func Distinct(s beam.Scope, input beam.PCollection, params Params, except ...bea
 	if len(except) > 0 {
 		return tally.Keys(s, DistinctRuns(s, input, params, except...))
 	}
-	return tally.Distinct(s, input, job{Params: params, Ordered: textfile.IsSplits(input)}, params.Tally)
+	keys := job{Params: params, Ordered: textfile.IsSplits(input)}
+	// In windows each string is an element for Beam's combine, so for plain ones a job would only add work.
+	if schema := keys.Schema(); isWindowedStrings(input) && schema.Keeps == tally.Nothing && schema.MinCount == 0 && params.Validate() == nil {
+		return filter.Distinct(s, input)
+	}
+	return tally.Distinct(s, input, keys, params.Tally)
+}
+
+func isWindowedStrings(col beam.PCollection) bool {
+	return col.IsValid() && col.Type().Type() == reflect.TypeFor[string]() && !windows.IsBatch(col)
 }
 
 // DistinctRuns is [Distinct] with its result left as summed runs, in the order

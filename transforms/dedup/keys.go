@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/text/fold"
 	"github.com/beamtally/beamtally/io/record"
@@ -19,6 +21,8 @@ const (
 	withKey    = '0'
 	withoutKey = '1'
 )
+
+const hashSize = 4
 
 // WithoutKey is the note of the records whose compared fields are all empty or missing.
 const WithoutKey = "without a key"
@@ -127,6 +131,9 @@ func (k *keyer) appendKey(key []byte, r record.Record, emit *tally.Emitter) []by
 		return append(key, k.plain(r.Text())...)
 	}
 	key = append(key, withKey)
+	if k.Rereads {
+		key = append(key, make([]byte, hashSize)...)
+	}
 	size := 0
 	for i := range k.fields {
 		value, _ := r.Field(i)
@@ -137,6 +144,9 @@ func (k *keyer) appendKey(key []byte, r record.Record, emit *tally.Emitter) []by
 		} else {
 			key = append(key, value...)
 		}
+	}
+	if size > 0 && k.Rereads { // any order will do, and that of a hash is the fastest to sort into
+		binary.LittleEndian.PutUint32(key[1:], uint32(xxhash.Sum64(key[1+hashSize:])))
 	}
 	if size > 0 {
 		return key

@@ -137,9 +137,12 @@ func (e *Emitter) Rank(rank uint64, tie, text []byte, count int64) {
 	e.table.PutNew(e.held, count)
 }
 
-// Note counts r under a phrase, such as "without a date". The totals get the count and the
+// Note counts records under a phrase, such as "without a date". The totals get the count and the
 // first such record, and a command's summary and a result's description show them.
-func (e *Emitter) Note(phrase string, r record.Record) {
+func (e *Emitter) Note(phrase string, records ...record.Record) {
+	if len(records) == 0 {
+		return
+	}
 	at := 0
 	for at < len(e.notes) && e.notes[at].phrase != phrase {
 		at++
@@ -148,9 +151,11 @@ func (e *Emitter) Note(phrase string, r record.Record) {
 		e.notes = append(e.notes, namedNote{phrase: phrase})
 	}
 	note := &e.notes[at].Note
-	note.Count += r.Times()
-	if note.wouldTake(r.Position()) {
-		note.offer(r.Position(), r.Text())
+	for _, r := range records {
+		note.Count += r.Times()
+		if note.wouldTake(r.Position()) {
+			note.offer(r.Position(), r.Text())
+		}
 	}
 }
 

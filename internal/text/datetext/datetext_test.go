@@ -2,6 +2,7 @@ package datetext
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -10,6 +11,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"github.com/beamtally/beamtally/io/record/scan"
 
 	_ "github.com/beamtally/beamtally/internal/dev/testenv"
 )
@@ -90,23 +93,56 @@ func checkWithoutClock(t *testing.T, line []byte, with Stamp) {
 	}
 }
 
+// joined returns lines as one text, with nothing between them.
+func joined(lines []string) (text []byte, spans []scan.Span) {
+	for _, line := range lines {
+		spans = append(spans, scan.Span{Start: uint32(len(text)), End: uint32(len(text) + len(line))})
+		text = append(text, line...)
+	}
+	return slices.Grow(text, 2*shortestDate), spans
+}
+
 func TestMemoEqualsFinder(t *testing.T) {
 	var memo Memo
 	remembered := 0
 	rapid.Check(t, func(t *rapid.T) {
-		for _, text := range rapid.SliceOfN(rapid.StringMatching(`(2024|0001|20-4)[-/.][01]?[0-2][-/.][0-3]?[09][0-1 ./T-]{0,2}`), 50, 50).Draw(t, "lines") {
-			// What lies beyond the line must not count.
-			line := []byte(text + "10-1010101010101")[:len(text)]
-			if got, want := memo.Leading(line), (&Finder{}).Find(line, len(line)); got != 0 && got != want {
-				t.Fatalf("%q: got %q, want %q", line, describe(got), describe(want))
-			} else if got != 0 {
-				remembered++
+		text, lines := joined(rapid.SliceOfN(rapid.StringMatching(`(2024|0001|20-4|[12][09]\d\d)[-/.][01]?[0-2][-/.][0-3]?[09]?[0-1 ./T-]{0,2}`), 300, 300).Draw(t, "lines"))
+		got, want := map[Stamp]int64{}, map[Stamp]int64{}
+		spill := func(stamp Stamp, count int64) { got[stamp] += count }
+		others := memo.Count(text, lines, nil, spill)
+		for i, line := range lines {
+			if slices.Contains(others, int32(i)) {
+				continue
 			}
+			stamp := (&Finder{}).Find(line.In(text), len(text))
+			want[stamp], remembered = want[stamp]+1, remembered+1
+			if leading := memo.Leading(line.In(text), spill); leading != stamp {
+				t.Fatalf("%q: got %q, want %q", line.In(text), describe(leading), describe(stamp))
+			}
+		}
+		memo.Flush(spill)
+		if !maps.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
 		}
 	})
 	if remembered == 0 {
 		t.Error("the memo never answered")
 	}
+}
+
+func TestFindEachEqualsFind(t *testing.T) {
+	kinds := []string{"", "no digit", "1 digit", "Mar  9 10:00:00 web a", "Mar  9 10:00:59 web b", "Mar  9 10:00:00 2024", "Mar  9 10:00:00 pm", "on 2024-03-09"}
+	rapid.Check(t, func(t *rapid.T) {
+		text, lines := joined(rapid.SliceOf(rapid.SampledFrom(kinds)).Draw(t, "lines"))
+		clock := rapid.Bool().Draw(t, "clock")
+		got := slices.Repeat([]Stamp{1}, len(lines))
+		(&Finder{Clock: clock}).FindEach(text, lines, got)
+		for i, line := range lines {
+			if want := (&Finder{Clock: clock}).Find(line.In(text), len(text)); got[i] != want {
+				t.Fatalf("%q: got %q, want %q", line.In(text), describe(got[i]), describe(want))
+			}
+		}
+	})
 }
 
 // A finder that has seen a date must read it like a new one does, whatever now

@@ -28,8 +28,6 @@ type Finder struct {
 	beforeYear, beforeClock recent
 	// minute is how the last line of a syslog started, up to its seconds.
 	minute recent
-	// missed is set if the last line had no plain date.
-	missed bool
 	// cleaned is a line without its colours and invisible marks.
 	cleaned []byte
 }
@@ -46,12 +44,7 @@ func (f *Finder) Find(line []byte, limit int) Stamp {
 	if f.Pattern != nil {
 		return f.Pattern.find(t, limit, f.Clock)
 	}
-	// In prose, most lines have no digit.
-	if f.missed && !scan.HasDigit(line) {
-		return 0
-	}
 	date := f.first(t, 0)
-	f.missed = date.stamp == 0
 	// Nearly all lines of logs start with their date, or are a web server's.
 	if date.stamp == 0 || date.start > 0 && !t.isCommonLog(date) {
 		return f.findCarefully(t, date, limit)
@@ -63,6 +56,30 @@ func (f *Finder) Find(line []byte, limit int) Stamp {
 		return stamp
 	}
 	return f.findCarefully(t, date, limit)
+}
+
+// FindEach is Find for lines that follow one another in a text. It sets the stamp of each.
+func (f *Finder) FindEach(text []byte, lines []scan.Span, stamps []Stamp) {
+	for i := 0; i < len(lines); i++ {
+		line := lines[i].In(text)
+		if f.minute.size > 0 && !f.Clock && f.startsInSameMinute(line) {
+			stamps[i] = f.minute.stamp & dayBits
+			continue
+		}
+		stamps[i] = f.Find(line, len(line))
+		if stamps[i] != 0 || f.Pattern != nil {
+			continue
+		}
+		// In prose, most lines have no digit.
+		digit := lines[i].End + uint32(scan.SkipToDigit(text[lines[i].End:lines[len(lines)-1].End]))
+		for ; i+1 < len(lines) && lines[i+1].End <= digit; i++ {
+			stamps[i+1] = 0
+		}
+	}
+}
+
+func (f *Finder) startsInSameMinute(t text) bool {
+	return f.minute.repeats(t, 0) && t.endsSyslogTime(f.minute.size)
 }
 
 // dayBits are all of a stamp but its time and zone.
@@ -83,7 +100,7 @@ func (f *Finder) finish(t text, date found, limit int) Stamp {
 // first returns the first date from at on. Each spelling has a four-digit year or a time of day.
 // So the search looks for those, with vectors, and only then at what stands around them.
 func (f *Finder) first(t text, at int) (date found) {
-	if seconds := f.minute.size; seconds > 0 && at == 0 && f.minute.repeats(t, 0) && t.endsSyslogTime(seconds) {
+	if at == 0 && f.minute.size > 0 && f.startsInSameMinute(t) {
 		return found{stamp: f.minute.stamp}
 	}
 	for date.stamp == 0 {

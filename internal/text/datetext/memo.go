@@ -3,50 +3,119 @@ package datetext
 import (
 	"encoding/binary"
 	"math/bits"
+
+	"github.com/beamtally/beamtally/io/record/scan"
 )
 
-// A Memo remembers what the numbers that lines start with have meant, which is
-// several times faster than reading them again. Its zero value is ready.
+// A Memo remembers what the numbers that values start with have meant, which is several times faster than
+// reading them again. It knows dates like 2024-3-9 and 2024/03/09, and reads them as a [Finder] without Clock or
+// Pattern does. Its zero value is ready.
 type Memo struct {
 	// slots is made on first use, since many inputs never need it.
 	slots *[1 << memoBits]memoSlot
+	used  []uint16
 }
 
 const memoBits = 16
 
+// A memoSlot without a stamp is that of numbers that are no date.
 type memoSlot struct {
-	spelling uint64
-	stamp    Stamp
+	spelling
+	stamp Stamp
+	count int64
 }
 
-// Leading returns the date of a line that starts like 2024-3-9 or 2024/03/09, which
-// is what a [Finder] without Clock or Pattern would return. Otherwise it returns 0.
-func (m *Memo) Leading(line []byte) Stamp {
-	const shortest, longest, lowNibbles = len("2024-3-9"), len("2024-03-09"), 0x0f0f0f0f0f0f0f0f
-	if len(line) < shortest || cap(line) < 2*shortest || line[4]|2 != '/' { // or -
+// A spelling is the first eight bytes of a value, and up to three more that go on with its numbers.
+type spelling struct{ head, tail uint64 }
+
+const shortestDate, longestDate = len("2024-3-9"), len("2024-03-09")
+
+func spellingOf(start *[2 * shortestDate]byte, size uint32) spelling {
+	tail := binary.LittleEndian.Uint64(start[shortestDate:])
+	// The lowest bit of ends is the high one of the first byte that is left out.
+	ends := outsideNumbers(tail) | 0x80<<(8*min(size-uint32(shortestDate), 3)&63)
+	return spelling{binary.LittleEndian.Uint64(start[:]), tail & (ends&-ends>>7 - 1)}
+}
+
+func (s spelling) slot() uint16 {
+	const oddGoldenRatio = 0x9e3779b97f4a7c15
+	return uint16((s.head ^ s.head>>31 + s.tail<<7) * oddGoldenRatio >> (64 - memoBits))
+}
+
+func mayLead(value []byte) bool {
+	return len(value) >= shortestDate && cap(value) >= 2*shortestDate && value[4]|2 == '/' // or -
+}
+
+// Leading returns the date that a value starts with, or 0. spill is as for [Memo.Count].
+func (m *Memo) Leading(value []byte, spill func(Stamp, int64)) Stamp {
+	if !mayLead(value) {
 		return 0
 	}
-	both := (*[2 * shortest]byte)(line[:2*shortest])
-	head, tail := binary.LittleEndian.Uint64(both[:]), binary.LittleEndian.Uint64(both[shortest:])
-	size := min(shortest+bits.TrailingZeros64(outsideNumbers(tail))/8, len(line))
-	if outsideNumbers(head) != 0 || size > longest {
-		return 0
-	}
-	// The thirteen characters that are left differ in their low nibbles.
-	tail &= 0x0f0f >> (8 * uint(longest-size) & 63)
-	spelling := head&lowNibbles | tail<<4 | uint64(size)<<20
+	s := spellingOf((*[2 * shortestDate]byte)(value[:2*shortestDate]), uint32(len(value)))
 	if m.slots == nil {
 		m.slots = new([1 << memoBits]memoSlot)
 	}
-	const oddGoldenRatio = 0x9e3779b97f4a7c15
-	slot := &m.slots[(spelling^spelling>>29)*oddGoldenRatio>>(64-memoBits)]
-	if slot.spelling != spelling {
-		*slot = memoSlot{spelling: spelling}
-		if t := text(line[:size]); t.year(0) >= 0 {
-			slot.stamp = t.numbersAfterYear(t.year(0), 0).stamp
-		}
+	slot := &m.slots[s.slot()]
+	if slot.spelling == s {
+		return slot.stamp
+	}
+	if slot.head == 0 {
+		m.used = append(m.used, s.slot())
+	} else if slot.count > 0 {
+		spill(slot.stamp, slot.count)
+	}
+	*slot = memoSlot{spelling: s}
+	if t := text(value[:shortestDate+(bits.Len64(s.tail)+7)/8]); outsideNumbers(s.head) == 0 && len(t) <= longestDate && t.year(0) >= 0 {
+		slot.stamp = t.numbersAfterYear(t.year(0), 0).stamp
 	}
 	return slot.stamp
+}
+
+// Count counts the values that start with a date that it knows, and appends the index of each other one to
+// others. It holds the counts until it needs their room or is flushed, and then gives them to spill.
+func (m *Memo) Count(text []byte, values []scan.Span, others []int32, spill func(Stamp, int64)) []int32 {
+	for i := 0; i < len(values); i++ {
+		if m.slots != nil {
+			i += m.countKnown(text[:cap(text)], values[i:])
+		}
+		if i == len(values) {
+			break
+		}
+		if m.Leading(values[i].In(text), spill) == 0 {
+			others = append(others, int32(i))
+		} else {
+			i-- // it is known now
+		}
+	}
+	return others
+}
+
+// countKnown returns how many values it has counted before the first that needs more.
+func (m *Memo) countKnown(text []byte, values []scan.Span) int {
+	slots := m.slots
+	for i, value := range values {
+		size := value.End - value.Start
+		if size < uint32(shortestDate) || int(value.Start)+2*shortestDate > len(text) {
+			return i
+		}
+		s := spellingOf((*[2 * shortestDate]byte)(text[value.Start:int(value.Start)+2*shortestDate]), size)
+		slot := &slots[s.slot()]
+		if slot.spelling != s || slot.stamp == 0 {
+			return i
+		}
+		slot.count++
+	}
+	return len(values)
+}
+
+// Flush gives all counts to spill.
+func (m *Memo) Flush(spill func(Stamp, int64)) {
+	for _, used := range m.used {
+		if slot := &m.slots[used]; slot.count > 0 {
+			spill(slot.stamp, slot.count)
+			slot.count = 0
+		}
+	}
 }
 
 // outsideNumbers sets the high bit of each byte that is not a digit, - . or /.

@@ -31,7 +31,7 @@ func (z Zone) Name() string {
 func (t text) zone(at int, attached bool, when Stamp) (bits Stamp, end int) {
 	start := t.skipSpace(at)
 	switch c := t.at(start); {
-	case c == '+' || c == '-':
+	case isSign(c):
 		// After a space, something like -12 could be any number.
 		zone, end := t.offset(start)
 		unmistakable := end-start > len("+01") || end-start == len("+01") && (c == '+' || t[start+1] == '0')
@@ -122,6 +122,8 @@ func locationOf(name string) *time.Location {
 	return location
 }
 
+func isSign(c byte) bool { return (c-'+')&^('-'-'+') == 0 }
+
 // offset reads +1, +01, +0100 or +01:00.
 func (t text) offset(at int) (zone Zone, end int) {
 	const farthest = 14
@@ -131,14 +133,11 @@ func (t text) offset(at int) (zone Zone, end int) {
 	if minutesAt := t.skipByte(end, ':'); isDigit(t.at(minutesAt)) && isDigit(t.at(minutesAt+1)) {
 		minutes, end = t.clockNumber(minutesAt)
 	}
-	switch {
-	case hours > farthest || minutes > 59 || isDigit(t.at(end)):
-	case sign == '+':
-		return utc + Zone(hours*60+minutes), end
-	case sign == '-':
-		return utc - Zone(hours*60+minutes), end
+	if hours > farthest || minutes > 59 || isDigit(t.at(end)) || !isSign(sign) {
+		return NoZone, at
 	}
-	return NoZone, at
+	// Which sign comes cannot be predicted. The comma lies between the two.
+	return utc + Zone((','-int(sign))*(hours*60+minutes)), end
 }
 
 // Instant returns the moment that s stands for. A time without a zone is in local. ok is false if

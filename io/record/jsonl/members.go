@@ -5,6 +5,8 @@ import (
 	"encoding/hex"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/beamtally/beamtally/io/record/scan"
 )
 
 // EachMember calls use with the name and the value of each top-level member of an object, as they
@@ -126,7 +128,7 @@ func appendEscape(dst, text []byte) (_ []byte, size int) {
 	return append(dst, text[0]), 1
 }
 
-var unescaped = [256]byte{'n': '\n', 't': '\t', 'r': '\r', 'b': '\b', 'f': '\f', '"': '"', '\\': '\\', '/': '/'}
+var unescaped = &scan.Escapes{'n': '\n', 't': '\t', 'r': '\r', 'b': '\b', 'f': '\f', '"': '"', '\\': '\\', '/': '/'}
 
 const runeEscape = len(`\u0000`)
 

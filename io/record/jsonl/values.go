@@ -2,9 +2,7 @@ package jsonl
 
 import (
 	"bytes"
-	"math/bits"
 	"slices"
-	"unsafe"
 
 	"github.com/beamtally/beamtally/io/record"
 	"github.com/beamtally/beamtally/io/record/scan"
@@ -52,12 +50,12 @@ func (w *walker) stringAt(open int) (value scan.Span, end int) {
 	out := w.batch.Text
 	size := len(out)
 	for stop < len(text) {
-		out, from = w.appendSimple(out, from)
+		out, from = unescaped.AppendDecoded(out, text, w.stops, from)
 		stop = w.nextStop(from)
 		if stop >= len(text) {
 			break
 		}
-		out = slices.Grow(append(out, text[from:stop]...), simpleRoom)
+		out = slices.Grow(append(out, text[from:stop]...), scan.DecodingRoom)
 		if text[stop] == '"' {
 			w.batch.Text = out
 			return w.batch.Since(size), stop + 1
@@ -67,45 +65,6 @@ func (w *walker) stringAt(open int) (value scan.Span, end int) {
 		from = stop + width
 	}
 	return record.Missing, len(text)
-}
-
-// simpleRoom is the spare capacity that appendSimple needs for one mask's text.
-const simpleRoom = 3 * scan.Stride
-
-// appendSimple decodes a string from a position on, as long as its escapes are of one letter and there is
-// room. It copies a fixed size each time, which takes no branch that depends on the text.
-func (w *walker) appendSimple(out []byte, from int) (_ []byte, stopped int) {
-	text, n := w.text, len(out)
-	out = out[:cap(out)]
-	start := from &^ (scan.Stride - 1)
-	for ; start+simpleRoom <= len(text) && n+simpleRoom <= len(out); start += scan.Stride {
-		source, target := (*[simpleRoom]byte)(text[start:]), (*[simpleRoom]byte)(out[n:])
-		// These two are within the arrays, and so below two strides.
-		read, written := uint(from-start), uint(0)
-		for stops := w.stops[start/scan.Stride] >> read << read; stops != 0; stops &= stops - 1 {
-			stop := uint(bits.TrailingZeros64(stops))
-			c := unescaped[source[stop+1]]
-			if source[stop] == '"' || c == 0 {
-				return out[:n+int(written)], start + int(read)
-			}
-			copyStride(target[written%(2*scan.Stride):], source[read%(2*scan.Stride):])
-			written += stop - read
-			target[written%(2*scan.Stride)] = c
-			read, written = stop+2, written+1
-		}
-		copyStride(target[written%(2*scan.Stride):], source[read%(2*scan.Stride):])
-		rest := max(scan.Stride-int(read), 0)
-		from, n = start+int(read)+rest, n+int(written)+rest
-	}
-	return out[:n], from
-}
-
-func copyStride(to, from []byte) {
-	t, f := (*[4][16]byte)(unsafe.Pointer((*[scan.Stride]byte)(to))), (*[4][16]byte)(unsafe.Pointer((*[scan.Stride]byte)(from)))
-	t[0] = f[0]
-	t[1] = f[1]
-	t[2] = f[2]
-	t[3] = f[3]
 }
 
 // addValues adds those of a record that has been walked to the batch.

@@ -2,6 +2,7 @@ package scan
 
 import (
 	"bytes"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -36,12 +37,49 @@ func TestClassesEqualAPlainSearch(t *testing.T) {
 	})
 }
 
-func TestHasDigitEqualsAPlainSearch(t *testing.T) {
+func TestSkipToDigitEqualsAPlainSearch(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text := append(bytes.Repeat([]byte("/:\xb5"), rapid.IntRange(0, 9).Draw(t, "before")), rapid.SampledFrom([]byte("09a")).Draw(t, "byte"))
-		text = append(text, bytes.Repeat([]byte("x"), rapid.IntRange(0, 20).Draw(t, "after"))...)
-		if HasDigit(text) != bytes.ContainsAny(text, "09") {
-			t.Fatalf("wrong about %q", text)
+		text := rapid.SliceOfN(rapid.SampledFrom([]byte("aaaaaaaaaaaa/:\xb0\xb909")), 0, 40).Draw(t, "text")
+		if got, want := SkipToDigit(text), bytes.IndexAny(append(text, '0'), "09"); got != want {
+			t.Fatalf("%q: got %d, want %d", text, got, want)
 		}
 	})
+}
+
+func TestDecodingEqualsAPlainLoop(t *testing.T) {
+	escapes, longest := &Escapes{'n': '\n', '"': '"', '\\': '\\'}, 0
+	rapid.Check(t, func(t *rapid.T) {
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		from := random.IntN(2 * stride)
+		text, stops := bytes.Repeat([]byte{'\\'}, from), make([]uint64, 32)
+		// decoded[i] is what the text up to i stands for, where it may stop there.
+		decoded, plain, ended := map[int]string{from: ""}, "", false
+		for len(text) < 1000 {
+			piece := []string{"a", "é", `\n`, `\"`, `\\`}[random.IntN(5)]
+			if random.IntN(300) == 0 {
+				piece, ended = []string{`"n`, `\u`, "\\\xee"}[random.IntN(3)], true
+			}
+			if piece[0] == '\\' || piece[0] == '"' {
+				stops[len(text)/stride] |= 1 << (len(text) % stride)
+				plain += string(escapes[piece[1]])
+			} else {
+				decoded[len(text)+1] = plain + piece[:1]
+				plain += piece
+			}
+			if ended {
+				delete(decoded, len(text)+1)
+			} else {
+				decoded[len(text)+len(piece)] = plain
+			}
+			text = append(text, piece...)
+		}
+		got, stopped := escapes.AppendDecoded(make([]byte, 1, 1+random.IntN(1500)), text, stops, from)
+		if want, ok := decoded[stopped]; !ok || string(got[1:]) != want {
+			t.Fatalf("%q up to %d: got %q, want %q", text[from:], stopped-from, got[1:], want)
+		}
+		longest = max(longest, stopped-from)
+	})
+	if longest < 4*stride {
+		t.Errorf("it never went beyond %d bytes", longest)
+	}
 }

@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math/bits"
 )
@@ -50,15 +49,17 @@ func indexNumberRun(text []byte, at int) int {
 	return -1
 }
 
-// HasDigit reports whether text has any of 0 to 9.
-func HasDigit(text []byte) bool {
-	if len(text) < 8 {
-		return bytes.ContainsAny(text, "0123456789")
+// SkipToDigit returns how many bytes of text come before any of 0 to 9.
+func SkipToDigit(text []byte) int {
+	at := 0
+	for ; at+8 <= len(text); at += 8 {
+		word := binary.LittleEndian.Uint64(text[at : at+8])
+		if digits := within(word&lowBits, '0', '9') &^ word & highBits; digits != 0 {
+			return at + bits.TrailingZeros64(digits)/8
+		}
 	}
-	digits := func(word uint64) uint64 { return within(word&lowBits, '0', '9') &^ word & highBits }
-	found := digits(binary.LittleEndian.Uint64(text[len(text)-8:]))
-	for ; len(text) > 8 && found == 0; text = text[8:] {
-		found = digits(binary.LittleEndian.Uint64(text))
+	for at < len(text) && text[at]-'0' > 9 {
+		at++
 	}
-	return found != 0
+	return at
 }

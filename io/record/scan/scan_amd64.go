@@ -10,7 +10,7 @@ import (
 
 var (
 	hasVector     = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
-	hasWideVector = hasVector && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI2
+	hasWideVector = hasVector && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VBMI && cpu.X86.HasAVX512VBMI2
 )
 
 // The sets hold each member at the index of its low four bits, so a byte is a
@@ -109,3 +109,13 @@ func classifyAVX512(text []byte, classes *Classes, dst *Masks)
 
 //go:noescape
 func positionsAVX512(masks []uint64, base uint32, out *uint32) int
+
+func (e *Escapes) decode(out, text []byte, stops []uint64, skip uint) (read, written int) {
+	if hasWideVector {
+		return decodeAVX512(&out[0], &text[0], stops, skip, e)
+	}
+	return e.decodePortable(out, text, stops, skip)
+}
+
+//go:noescape
+func decodeAVX512(out, text *byte, stops []uint64, skip uint, escapes *Escapes) (read, written int)

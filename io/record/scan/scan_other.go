@@ -13,3 +13,7 @@ func (c *Classes) classify(text []byte, dst []Masks) { c.classifyPortable(text, 
 func positions(masks []uint64, base uint32, out []uint32) int {
 	return positionsPortable(masks, base, out)
 }
+
+func (e *Escapes) decode(out, text []byte, stops []uint64, skip uint) (read, written int) {
+	return e.decodePortable(out, text, stops, skip)
+}

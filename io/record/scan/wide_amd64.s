@@ -147,3 +147,66 @@ more:
 	JB   stride
 	VZEROUPPER
 	RET
+
+// func decodeAVX512(out, text *byte, stops []uint64, skip uint, escapes *Escapes) (read, written int)
+// Each backslash becomes what its letter stands for, and the letter is left out. R9 has a bit for each
+// byte of a stride that is still to be read.
+TEXT ·decodeAVX512(SB), NOSPLIT, $0-72
+	MOVQ         out+0(FP), DI
+	MOVQ         text+8(FP), SI
+	MOVQ         stops_base+16(FP), R8
+	MOVQ         stops_len+24(FP), CX
+	MOVQ         skip+40(FP), R10
+	MOVQ         escapes+48(FP), AX
+	VMOVDQU64    (AX), Z0
+	VMOVDQU64    64(AX), Z1
+	MOVL         $0x22, AX
+	VPBROADCASTB AX, Z2
+	MOVQ         $-1, R11
+
+stride:
+	SHLXQ     R10, R11, R9
+	MOVQ      (R8), AX
+	ANDQ      R9, AX
+	KMOVQ     AX, K1
+	VMOVDQU64 (SI), Z3
+	VMOVDQU64 1(SI), Z4
+	VPMOVB2M  Z4, K2            // letters beyond ASCII
+	VPERMI2B  Z1, Z0, Z4
+	VPTESTNMB Z4, Z4, K3        // those that stand for nothing
+	VPCMPEQB  Z2, Z3, K4        // quotes
+	KORQ      K2, K3, K3
+	KORQ      K3, K4, K4
+	VMOVDQU8  Z4, K1, Z3
+
+	// DX gets the first stop that ends the decoding, or 64.
+	KMOVQ  K4, DX
+	ANDQ   AX, DX
+	TZCNTQ DX, DX
+	LEAQ   (AX)(AX*1), BX
+	ANDNQ  R9, BX, R9
+	BZHIQ  DX, R9, R9
+
+	KMOVQ         R9, K1
+	VPCOMPRESSB.Z Z3, K1, Z3
+	VMOVDQU64     Z3, (DI)
+	POPCNTQ       R9, R9
+	ADDQ          R9, DI
+	CMPQ          DX, $64
+	JB            done
+	SHRQ          $63, AX
+	MOVQ          AX, R10
+	ADDQ          $64, SI
+	ADDQ          $8, R8
+	DECQ          CX
+	JNZ           stride
+	MOVQ          R10, DX
+
+done:
+	SUBQ text+8(FP), SI
+	ADDQ DX, SI
+	SUBQ out+0(FP), DI
+	MOVQ SI, read+56(FP)
+	MOVQ DI, written+64(FP)
+	VZEROUPPER
+	RET
