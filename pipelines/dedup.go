@@ -57,6 +57,7 @@ func (p *Pipeline) DedupNear(ctx context.Context, files Files, params near.Param
 // openDedup is open for a job that can have exceptions. It returns their splits too.
 func (p *Pipeline) openDedup(ctx context.Context, files Files, byFields bool, means tally.Params) (input *Input, except []beam.PCollection, job *Job, err error) {
 	files.Output.KeyName = cmp.Or(files.Output.KeyName, "line")
+	files.Input.NeedsOffsets = files.Input.NeedsOffsets || files.Removed != ""
 	listed, err := p.listFor(ctx, &files, means)
 	if err != nil {
 		return nil, nil, nil, err

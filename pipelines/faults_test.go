@@ -177,19 +177,19 @@ func (s scene) failAt(at int64, mode string) bool {
 }
 
 // A whole rival job runs before each operation of ours in turn.
-func TestRivalAtEachOperation(t *testing.T) {
-	eachScene(t, func(s scene) {
-		s.means = tally.Params{Inline: 1} // both must fit in the process at once
-		for _, overwrite := range []bool{false, true} {
-			at := int64(1)
-			for s.rivalAt(at, overwrite) {
-				at++
-			}
-			if at < 50 {
-				s.Errorf("overwrite %v: the rival ran only %d times", overwrite, at-1)
-			}
+func TestRivalAtEachOperation(t *testing.T) { eachScene(t, rivalAtEachOperation) }
+
+func rivalAtEachOperation(s scene) {
+	s.means = tally.Params{Inline: 1} // both must fit in the process at once
+	for _, overwrite := range []bool{false, true} {
+		at := int64(1)
+		for s.rivalAt(at, overwrite) {
+			at++
 		}
-	})
+		if at < 50 {
+			s.Errorf("overwrite %v: the rival ran only %d times", overwrite, at-1)
+		}
+	}
 }
 
 // rivalAt reports whether our job had so many operations.

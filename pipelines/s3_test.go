@@ -14,4 +14,5 @@ func TestSeaweedFS(t *testing.T) {
 	clusters.Start(t, "s3")
 	storagetest.Run(t, storage.Config{}, "s3://bucket/suite")
 	t.Run("EachOperationFails", func(t *testing.T) { failEachOperation(newScene(t, "s3a://bucket/scene")) })
+	t.Run("RivalAtEachOperation", func(t *testing.T) { rivalAtEachOperation(newScene(t, "s3://bucket/rivals")) })
 }

@@ -43,6 +43,22 @@ func (h Hold) Take(ctx context.Context) (made []storage.Path, err error) {
 	return made, err
 }
 
+// CheckRemoval finds out at once what would otherwise fail the commit: a bucket may take objects, and not let them go.
+func (h Hold) CheckRemoval(ctx context.Context) error {
+	if !storage.TraitsOf(h.files).Flat {
+		return nil
+	}
+	probe := h.Staged().Join("probe")
+	if err := h.mark(ctx, probe); err != nil {
+		return err
+	}
+	err := h.remove(ctx, probe)
+	if errors.Is(err, fs.ErrPermission) {
+		return fmt.Errorf("%w\nA job moves and deletes what it writes, so it needs that right, and a bucket without a retention policy", err)
+	}
+	return err
+}
+
 func (h Hold) writeClaim(ctx context.Context) error {
 	if h.Overwrite {
 		return storage.WriteFile(ctx, h.files, h.claim(), storage.WriteOptions{Temporary: true}, []byte(h.ID))

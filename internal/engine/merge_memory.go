@@ -41,6 +41,11 @@ func (c Config) mergeSizes(runs []Run, serial bool) mergeSizes {
 	// Each range looks into a block of every run, which must not be most of its work.
 	least := max(minRangeSize, count*scratchBlockSize)
 	workers := min(int64(c.Workers()), size/minRangeSize+1, max(forRanges/least-2, 2))
+	// A worker holds a huge record as a block, as a key and as output, and leaves as much garbage.
+	const copies = 4
+	for _, run := range runs {
+		workers = min(workers, max(forRanges/copies/int64(run.LargestBlock+1), 1))
+	}
 	if serial {
 		workers = 1
 	}

@@ -60,6 +60,10 @@ type bzip2Cutter struct {
 	inStream bool
 	// checksum is made of those of the stream's blocks so far.
 	checksum uint32
+	// joinedLate is set within a stream whose first blocks were not seen.
+	joinedLate bool
+	// dropped counts the bytes before data. Blocks from the byte end on, if that is set, are of a later [Section].
+	dropped, end int64
 }
 
 func (c *bzip2Cutter) next() (unit, error) {
@@ -73,7 +77,7 @@ func (c *bzip2Cutter) next() (unit, error) {
 		case !c.inStream && !isBzip2Header(left):
 			return unit{}, errors.New("a stream has no header")
 		case !c.inStream:
-			c.at, c.inStream, c.checksum = c.at+32, true, 0
+			c.at, c.inStream, c.checksum, c.joinedLate = c.at+32, true, 0, false
 		case c.at+magicBits+checksumBits > 8*len(c.data):
 			return unit{}, io.ErrUnexpectedEOF
 		case bitsAt(c.data, c.at, magicBits) != endMagic:
@@ -83,7 +87,7 @@ func (c *bzip2Cutter) next() (unit, error) {
 			// A block that was cut apart by mistake has spoilt the sum, so the reader decides.
 			wrong := uint32(bitsAt(c.data, c.at+magicBits, checksumBits)) != c.checksum
 			c.at, c.inStream = endOfStream(c.at)*8, false
-			if wrong {
+			if wrong && !c.joinedLate {
 				return unit{wrongUnlessJoined: true}, nil
 			}
 		}
@@ -120,26 +124,35 @@ var inMagic = func() (table [256]uint8) {
 }()
 
 func (c *bzip2Cutter) cutBlock() (unit, error) {
-	c.data, c.at = append(c.data[:0], c.data[c.at/8:]...), c.at%8
+	c.data, c.dropped, c.at = append(c.data[:0], c.data[c.at/8:]...), c.dropped+int64(c.at/8), c.at%8
+	end, err := c.findMagic(magicBits/8 + 1)
+	if err != nil {
+		return unit{}, err
+	}
+	block := bzip2Unit(bitString{bytes: make([]byte, 0, end/8+32)}.append(c.data, c.at, end))
+	block.isBeyond, c.at = c.end > 0 && c.dropped >= c.end, end
+	return block, nil
+}
+
+// findMagic returns the bit at which the first magic number starts that holds a byte of data from the given one on.
+func (c *bzip2Cutter) findMagic(from int) (int, error) {
 	// An end is told from the same bits within a block by what follows it.
 	const lookAhead = 16
-	for i := magicBits/8 + 1; i < largestBlock; i++ {
+	for i := from; i < largestBlock; i++ {
 		if i+lookAhead > len(c.data) {
 			if err := c.need(8 * (i + lookAhead)); err != nil || i >= len(c.data) {
-				return unit{}, cmp.Or(err, io.ErrUnexpectedEOF)
+				return 0, cmp.Or(err, io.ErrUnexpectedEOF)
 			}
 		}
 		for distances := inMagic[c.data[i]]; distances != 0; distances &= distances - 1 {
-			end := 8*i - 1 - bits.TrailingZeros8(distances)
-			magic := bitsAt(c.data, end, magicBits)
-			if after := c.data[min(endOfStream(end), len(c.data)):]; magic == blockMagic || magic == endMagic && (len(after) == 0 || isBzip2Header(after)) {
-				block := bitString{bytes: make([]byte, 0, i+32)}.append(c.data, c.at, end)
-				c.at = end
-				return bzip2Unit(block), nil
+			at := 8*i - 1 - bits.TrailingZeros8(distances)
+			magic := bitsAt(c.data, at, magicBits)
+			if after := c.data[min(endOfStream(at), len(c.data)):]; magic == blockMagic || magic == endMagic && (len(after) == 0 || isBzip2Header(after)) {
+				return at, nil
 			}
 		}
 	}
-	return unit{}, errors.New("a block has no end")
+	return 0, errors.New("a block has no end")
 }
 
 var bzip2Decoders = sync.Pool{New: func() any { return &bzip2.Reader{} }}

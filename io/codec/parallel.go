@@ -18,6 +18,8 @@ type unit struct {
 	open func() (io.ReadCloser, error)
 	// isRest is set for all that is left of the file, which is decoded as it is read.
 	isRest bool
+	// isBeyond is set past the end of a [Section].
+	isBeyond bool
 	// join, if set, returns this unit and the next as one, in case they were cut apart by mistake.
 	join func(next unit) unit
 	// packed is for join.
@@ -49,6 +51,12 @@ type parallelReader struct {
 	// current is nil between units.
 	current *decoded
 	joined  bool
+	// seeking is set until a unit has been decoded, if the first may be bits that only look like one. If it is a
+	// damaged one, the section before fails, which reads into it.
+	seeking bool
+	// ownSize counts the bytes that were read before wentBeyond was set.
+	ownSize    int64
+	wentBeyond bool
 }
 
 type queued struct {
@@ -104,11 +112,14 @@ func (p *parallelReader) Read(into []byte) (n int, err error) {
 		if p.current == nil {
 			p.current, err = p.next()
 		} else if p.current.start.Len() > 0 {
-			return p.current.start.Read(into)
+			n, err = p.current.start.Read(into)
 		} else if n, err = p.current.rest.Read(into); errors.Is(err, io.EOF) {
 			p.current.close()
 			p.current, err = nil, nil
 		}
+	}
+	if !p.wentBeyond {
+		p.ownSize += int64(n)
 	}
 	return n, err
 }
@@ -119,7 +130,8 @@ func (p *parallelReader) next() (*decoded, error) {
 		return nil, p.cutErr
 	}
 	first, d, err := p.take()
-	if first.wrongUnlessJoined && p.joined {
+	p.wentBeyond, p.seeking = p.wentBeyond || first.isBeyond, p.seeking && err != nil
+	if p.seeking || first.wrongUnlessJoined && p.joined {
 		p.joined = false
 		return p.next()
 	}
@@ -140,7 +152,7 @@ func (p *parallelReader) next() (*decoded, error) {
 
 // fill queues one unit, and more while there are helpers for them.
 func (p *parallelReader) fill() {
-	for most := maxHelpers(); p.cutErr == nil && (len(p.queue) == 0 || helpers.Load() < most); {
+	for most := maxHelpers(); p.cutErr == nil && (len(p.queue) == 0 || helpers.Load() < most && !p.queue[len(p.queue)-1].isBeyond); {
 		var q queued
 		if q.unit, p.cutErr = p.cut(); p.cutErr != nil {
 			return

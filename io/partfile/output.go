@@ -68,6 +68,9 @@ func Claim(ctx context.Context, params Params, inputs ...storage.Path) (*Output,
 	}
 	out := &Output{target: target{params, hold}}
 	if out.made, err = hold.Take(ctx); err == nil {
+		err = hold.CheckRemoval(ctx)
+	}
+	if err == nil {
 		return out, nil
 	}
 	ctx = context.WithoutCancel(ctx)

@@ -44,6 +44,9 @@ func Write(s beam.Scope, result beam.PCollection, out *Output) {
 	}
 	packed := wire.Pack(out.target)
 	byPart := tally.Sum(s, beam.ParDo(s, &assignFn{Parts: out.target.Params.Parts}, asRuns(s, result, out)))
+	if out.target.Params.Parts > 1 {
+		byPart = tally.DealOut(s, byPart)
+	}
 	attempts := beam.ParDo(s, &partFn{Target: packed, Repeat: isStrings}, byPart)
 	// The grouping is a checkpoint: a repeated commit sees the same attempts.
 	beam.ParDo0(s, &commitFn{Target: packed}, beam.GroupByKey(s, beam.AddFixedKey(s, attempts)))

@@ -81,6 +81,9 @@ func Join(splits []Split) (inputs []Split) {
 	return inputs
 }
 
+// UnknownOffset is that of a record beyond the first section of a file.
+const UnknownOffset = -1
+
 // Locate returns the file that holds a position, and the offset there. The files must be in the order
 // of their positions.
 func Locate(files []File, position uint64) (File, int64) {
@@ -88,5 +91,9 @@ func Locate(files []File, position uint64) (File, int64) {
 	if after == 0 {
 		return File{}, 0
 	}
-	return files[after-1], int64(position - files[after-1].Position)
+	file := files[after-1]
+	if file.Section > 0 && position-file.Position >= file.SectionRoom() {
+		return file, UnknownOffset
+	}
+	return file, int64(position - file.Position)
 }

@@ -120,6 +120,9 @@ type File struct {
 	// Position is that of the file's first byte. Those of its records lie below
 	// Position + Room.
 	Position, Room uint64
+	// Section, if set, is the size at which a bzip2 file is cut. How much text lies before a section is not known,
+	// so each has an equal share of the Room. It belongs to the range in which it starts.
+	Section int64
 	// Copy, if set, is read in place of Path, which was a pipe.
 	Copy storage.Path
 	// fetched is set by a [Reader] that has asked for all of the file ahead.
@@ -137,6 +140,14 @@ func (f File) Codec() codec.Codec {
 		return c
 	}
 	return codec.Gzip
+}
+
+// SectionRoom returns how many positions each section has. A file without sections is one.
+func (f File) SectionRoom() uint64 {
+	if f.Section == 0 {
+		return f.Room
+	}
+	return f.Room / uint64(f.Size/f.Section+1)
 }
 
 // Suffix returns the suffix under the codec's, in lower case.

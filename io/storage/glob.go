@@ -100,7 +100,7 @@ func matchWithin(ctx context.Context, files FileSystem, dir Path, components []g
 
 // Overlap returns how many calls about paths like this one are worth having under way at once.
 func Overlap(path Path) int {
-	const remote = 48
+	const remote = 96
 	if path.IsLocal() {
 		return 1
 	}

@@ -26,7 +26,11 @@ func resolve(p Path, relative string) Path {
 	if before, after, up := strings.Cut("/"+relative+"/", "/../"); up && p.IsLocal() {
 		return resolve(resolve(p, before).Real().Dir(), after)
 	}
-	joined := Path(p.Origin() + path.Join(p.InOrigin(), relative))
+	top := p.Origin()
+	if p.IsLocal() { // cleaning would take a slash from //server/share
+		top = string(p[:len(filepath.VolumeName(string(p)))])
+	}
+	joined := Path(top + path.Join("/", string(p[len(top):]), relative))
 	if joined.IsRoot() { // to Windows, D: alone is the working folder on that drive
 		return joined.Join("")
 	}
@@ -73,7 +77,7 @@ func localAnchor(name string) (base Path, rest string, err error) {
 		name = drive
 	}
 	if volume := filepath.VolumeName(name); volume != "" || strings.HasPrefix(name, "/") {
-		return Path(volume + "/"), name[len(volume):], nil
+		return Path(name[:len(volume)] + "/"), name[len(volume):], nil
 	}
 	dir, err := os.Getwd()
 	// The real folder, so that .. means what it does to other programs.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/ahead"
+	"github.com/beamtally/beamtally/io/codec"
 	"github.com/beamtally/beamtally/io/record"
 	"github.com/beamtally/beamtally/io/result"
 	"github.com/beamtally/beamtally/io/storage"
@@ -180,9 +181,20 @@ func (in *Input) addFile(ctx context.Context, file storage.Info, layout *result.
 	if !slices.Contains(in.formats, format) {
 		in.formats = append(in.formats, format)
 	}
+	added.Section = in.params.sectionOf(added)
 	added.Format = uint16(slices.Index(in.formats, format))
 	in.files = append(in.files, added)
 	return err
+}
+
+// sectionOf returns the size at which a file is cut by its compressed blocks, or 0. Each cut costs a block.
+func (p Params) sectionOf(file record.File) int64 {
+	const least, usual = 1 << 20, 32 << 20
+	size := min(max(cmp.Or(p.SplitSize, usual), least), usual)
+	if file.Codec() != codec.Bzip2 || file.Kind != storage.File || file.Size <= size || p.NeedsOffsets {
+		return 0
+	}
+	return size
 }
 
 // pin costs a read of a local file. Among very many, it is therefore kept for those that

@@ -134,7 +134,8 @@ func (in *Input) place() {
 	}
 }
 
-// Locate returns the file that holds one of the input's positions, and the offset there.
+// Locate returns the file that holds one of the input's positions, and the offset there
+// or [record.UnknownOffset].
 func (in *Input) Locate(position uint64) (storage.Path, int64) {
 	file, offset := record.Locate(in.files, position%(1<<placeBits))
 	return file.Path, offset

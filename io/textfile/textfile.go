@@ -71,6 +71,8 @@ type Params struct {
 	// to 4 GiB, for about 256 splits. It is raised to give at most 20,000. On one
 	// machine, a single split is fastest.
 	SplitSize int64
+	// NeedsOffsets has each bzip2 file read by one worker, so that the offset of every record is known.
+	NeedsOffsets bool
 	// MaxFiles is how many files may be listed, where a path counts once for each 100 bytes.
 	// The default is 1,000,000.
 	MaxFiles int

@@ -98,6 +98,8 @@ func describeExample(input *textfile.Input, note tally.Note, table record.Table)
 	switch {
 	case note.Example == "":
 		return "all of them blank"
+	case offset == record.UnknownOffset:
+		return fmt.Sprintf("such as %q in %s", note.Example, file)
 	case table.Shape != nil && table.Shape.Dialect().Format == "parquet":
 		return fmt.Sprintf("such as row %d of %s", offset+1, file)
 	}

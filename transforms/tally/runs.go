@@ -39,6 +39,8 @@ type content struct {
 	Ranking string
 	// Summed is set once all runs of the part are here.
 	Summed bool
+	// Part is set only within [DealOut].
+	Part int
 	// Aside is the table of what [Aside] has set aside, and AsideIsWhole whether its whole records are compared.
 	Aside        record.Table
 	AsideIsWhole bool

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"syscall"
 
+	"github.com/beamtally/beamtally/internal/errno"
 	"github.com/beamtally/beamtally/io/result"
 	"github.com/beamtally/beamtally/io/storage"
 	"github.com/beamtally/beamtally/io/storage/driver"
@@ -23,11 +23,12 @@ func (s *shell) moveAll(ctx context.Context, steps []step) error {
 		if err := s.checkFree(ctx, st.target); err != nil {
 			return err
 		}
-		err := error(syscall.EXDEV)
-		if st.source.Path.Origin() == st.target.path.Origin() {
+		var err error
+		together := st.source.Path.Origin() == st.target.path.Origin()
+		if together {
 			err = st.source.files.Rename(ctx, st.source.Info, st.target.path)
 		}
-		if errors.Is(err, syscall.EXDEV) {
+		if !together || errno.IsOtherDevice(err) {
 			err = s.moveByCopying(ctx, st)
 		}
 		if err == nil && st.isSuccess() {

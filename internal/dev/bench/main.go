@@ -35,9 +35,6 @@ func main() {
 }
 
 func run() error {
-	if *serve {
-		return serveGCS()
-	}
 	if *transform != "" {
 		return printPipelineTime(*transform, flag.Arg(0))
 	}
@@ -48,6 +45,9 @@ func run() error {
 	cache = filepath.Join(userCache, "beamtally", "bench")
 	if err := os.MkdirAll(cache, 0o750); err != nil {
 		return err
+	}
+	if *serve {
+		return serveGCS()
 	}
 	rows := allRows()
 	if i := slices.IndexFunc(rows, func(r row) bool { return r.name == *answer }); i >= 0 {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"time"
 
 	"github.com/fsouza/fake-gcs-server/fakestorage"
@@ -63,11 +64,13 @@ func clusterRows() []row {
 // gcsRows show what the client costs, against a stand-in for Cloud Storage. A large
 // upload would time only the stand-in, which hashes all it has after each chunk.
 func gcsRows() []row {
-	const setUp = `export STORAGE_EMULATOR_HOST=$BENCH_GCS GCE_METADATA_HOST=$BENCH_GCS`
+	const setUp = `export STORAGE_EMULATOR_HOST=$BENCH_GCS GCE_METADATA_HOST=${BENCH_GCS#*//} SSL_CERT_FILE=${2%/*}/` + certificateFile
 	gcs := remote{setUp, "gs://" + fakegcs.Bucket + "/bench"}
 	return []row{
 		{name: "gcs/words, bucket to bucket", input: prose12, reference: plainWords, ours: withGCS("", gcs.countWords(""))},
 		{name: "gcs/dfs -get", input: prose12, ours: withGCS("", gcs.steps("exec dfs "+getFile, ""))},
+		{name: "gcs/dedup in 64 MiB, with scratch in the bucket", input: distinct, reference: plainDedup,
+			ours: withGCS("", inShell(setUp+`; exec dedup --memory=64MiB --scratch=gs://`+fakegcs.Bucket+`/ "$1" "$2"`))},
 		{name: "gcs/10,000 objects in 1,000 folders, at 50 ms a call", input: smallFile,
 			ours: withGCS("slow", inShell(setUp+`; exec wordcount --recursive gs://`+fakegcs.Bucket+`/tiny "$2"`))},
 	}
@@ -98,13 +101,15 @@ func withGCS(habit string, run func(string) (cost, string, error)) func(string) 
 	}
 }
 
+const certificateFile = "gcs.pem"
+
 // serveGCS prints the address of a server, which runs until standard input ends.
 func serveGCS() error {
 	var habits []fakegcs.Habit
 	if flag.Arg(0) == "slow" {
 		habits = append(habits, fakegcs.Latency(50*time.Millisecond, nil))
 	}
-	server, address, stop, err := fakegcs.Serve(habits...)
+	server, address, stop, err := fakegcs.Serve(filepath.Join(cache, certificateFile), habits...)
 	if err != nil {
 		return err
 	}

@@ -3,9 +3,11 @@
 package cmdtest
 
 import (
+	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -38,6 +40,12 @@ func TestFlink(t *testing.T) {
 		wantSame(t, "TaskManagers that started workers", sh(t, `cat "$1"/workers/*/taskmanager | sort -u | wc -l`, c.state), "2\n")
 		wantSame(t, "copies of the binary left by workers", sh(t, `find "$1/workers" -name staged`, c.state), "")
 		await(t, "the workers to end", func() bool { return exec.Command("pgrep", "-f", "semi_persist_dir="+c.state).Run() != nil })
+	})
+	t.Run("EachWorkerMerges", func(t *testing.T) {
+		testenv.Run(t, "dedup", onFlink("--reducers=2", "--job_name=dealt", "/in", "/dealt")...)
+		if got := recordsByWorker(t, c, "dealt", "partFn"); !slices.Equal(got, []int{1, 1}) {
+			t.Errorf("the workers merged %v parts", got)
+		}
 	})
 	t.Run("Records", func(t *testing.T) {
 		sh(t, `seq 30000 | awk 'BEGIN { print "id,note" } { printf "%d,\"%d lines\nof a note, which is \"\"long\"\" enough to be %d\"\n", $1, $1 % 9000, $1 % 9000 }' >notes.csv
@@ -116,4 +124,35 @@ func upload(t *testing.T, size int, path string, flags ...string) (sum, summary 
 	sum, summary = onLocalDisk(t, "dedup", input)
 	testenv.Run(t, "dfs", append(flags, "-put", input, path)...)
 	return sum, summary
+}
+
+// recordsByWorker asks Flink how many elements each worker got for the step that has a DoFn.
+func recordsByWorker(t *testing.T, c cluster, jobName, doFn string) (records []int) {
+	type named struct{ JID, ID, Name string }
+	var answer struct {
+		Jobs, Vertices []named
+		Subtasks       []struct {
+			Metrics struct {
+				Read int `json:"read-records"`
+			}
+		}
+	}
+	ask := func(path string) {
+		testenv.Must(t, json.Unmarshal([]byte(sh(t, `curl -sf --noproxy '*' "$1"`, "http://"+c.address(8081)+path)), &answer))
+	}
+	find := func(among []named, name string) named {
+		at := slices.IndexFunc(among, func(n named) bool { return strings.Contains(n.Name, name) })
+		if at < 0 {
+			t.Fatalf("%s is not among %v", name, among)
+		}
+		return among[at]
+	}
+	ask("/jobs/overview")
+	job := "/jobs/" + find(answer.Jobs, jobName).JID
+	ask(job)
+	ask(job + "/vertices/" + find(answer.Vertices, doFn).ID)
+	for _, subtask := range answer.Subtasks {
+		records = append(records, subtask.Metrics.Read)
+	}
+	return records
 }

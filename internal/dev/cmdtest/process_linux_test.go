@@ -179,6 +179,20 @@ func TestMemoryBudget(t *testing.T) {
 	}
 }
 
+func TestMemoryBudgetWithLinesOfAMegabyte(t *testing.T) {
+	var lines strings.Builder
+	for i := range 300 {
+		fmt.Fprintln(&lines, i, strings.Repeat(" lorem", 170_000))
+	}
+	input := filepath.Join(t.TempDir(), "lines")
+	testenv.WriteFile(t, input, lines.String())
+	cmd := exec.Command("dedup", "--memory=256MiB", input, input+".out")
+	cmd.Env = append(os.Environ(), "GOMAXPROCS=32")
+	if peak := peakMemory(t, cmd); !cmd.ProcessState.Success() || peak > 256+64 {
+		t.Errorf("%v with a peak of %d MiB", cmd.ProcessState, peak)
+	}
+}
+
 type endless struct{}
 
 func (endless) Read(p []byte) (int, error) { return copy(p, strings.Repeat("x", 1<<16)), nil }

@@ -41,5 +41,5 @@ const (
 
 // Splittable reports whether text can be read from the middle of file.
 func (s Settings) Splittable(file record.File) bool {
-	return file.Kind == storage.File && file.Size > 0 && file.Codec() == codec.None && s.Encoding == ""
+	return file.Kind == storage.File && file.Size > 0 && (file.Codec() == codec.None || file.Section > 0) && s.Encoding == ""
 }

@@ -47,6 +47,9 @@ type piece struct {
 	finished bool
 	// stored counts the bytes of the range as they are in the file.
 	stored meter.Reader
+	// room is the offset that the text may not reach.
+	room    uint64
+	section *section
 }
 
 // nextBlock fills block with the next text, and reports whether there was any.
@@ -68,8 +71,8 @@ func (p *piece) nextBlock(ctx context.Context, block *Block) (bool, error) {
 	default:
 		err = p.fill(ctx, block)
 	}
-	if err == nil && uint64(p.offset) >= p.file.Room {
-		err = fault.Limit("it unpacks to more than %s, its limit among inputs of this size", humanize.IBytes(p.file.Room))
+	if err == nil && uint64(p.offset) >= p.room {
+		err = fault.Limit("it unpacks to more than %s, its limit among inputs of this size", humanize.IBytes(p.file.SectionRoom()))
 	}
 	if err != nil || p.finished {
 		p.close()
@@ -85,14 +88,21 @@ func (p *piece) close() {
 }
 
 func (p *piece) open(ctx context.Context) (err error) {
-	p.stored.Meter = meter.Of(ctx)
+	p.stored.Meter, p.room = meter.Of(ctx), p.file.Room
 	isWhole := !p.splittable && !p.exact
+	if p.Start > 0 && p.Start == p.End {
+		p.finished = true
+		return nil
+	}
 	if !isWhole && (p.Start > 0 || p.exact) {
 		isWhole, err = p.isDecodedWhole(ctx)
 	}
 	if err != nil || isWhole && p.Start > 0 {
 		p.finished = true // the whole file belongs to the range at its start
 		return err
+	}
+	if !isWhole && p.file.Section > 0 {
+		return p.openSection(ctx)
 	}
 	var stored io.ReadCloser
 	if p.exact && !isWhole {
@@ -117,7 +127,7 @@ func (p *piece) open(ctx context.Context) (err error) {
 
 // openFromStart sets up what only the start of a file can tell.
 func (p *piece) openFromStart() error {
-	if c := p.file.Codec(); c != codec.None {
+	if c := p.file.Codec(); c != codec.None && p.section == nil {
 		unpacked, err := c.NewReader(p.source)
 		if err != nil {
 			return err
@@ -136,7 +146,9 @@ func (p *piece) openFromStart() error {
 		p.offset = int64(n - len(p.carry))
 		return err
 	}
-	if p.End != math.MaxInt64 {
+	if p.section != nil {
+		p.section, p.room = nil, p.file.Room
+	} else if p.End != math.MaxInt64 {
 		p.source, p.End, p.stored.Count = &p.stored, math.MaxInt64, int64(n)
 	}
 	rest := p.source
@@ -163,7 +175,7 @@ func (p *piece) read(buffer []byte) (n int, err error) {
 
 // readMore appends about a block to text, and less near the end of the range.
 func (p *piece) readMore(ctx context.Context, text []byte) ([]byte, error) {
-	const beyondEnd = 4 << 10
+	const beyondEnd, hugeLine = 4 << 10, 4 << 20
 	size := cmp.Or(p.settings.BlockSize, defaultBlockSize)
 	if left := p.End - p.offset - int64(len(text)); left > 0 && left < int64(size) {
 		size = min(int(left)+beyondEnd, size)
@@ -171,13 +183,17 @@ func (p *piece) readMore(ctx context.Context, text []byte) ([]byte, error) {
 	if need := len(text) + size + Slack; need > cap(text) {
 		// Growing by a factor keeps a huge line linear. Spare capacity costs no memory
 		// until it is used, so the last step goes all the way to the limit.
-		capacity := 3*len(text) + need + beyondEnd
+		capacity := len(text) + need + beyondEnd
+		if len(text) > hugeLine {
+			capacity += 2 * len(text)
+		}
 		if limit := cmp.Or(p.settings.MaxLine, DefaultMaxLine) + 2*size + Slack; capacity > limit/2 {
 			capacity = max(limit, need)
 		}
 		text = append(make([]byte, 0, capacity), text...)
 	}
 	n, err := p.read(text[len(text) : len(text)+size])
+	p.findSectionEnd()
 	return text[:len(text)+n], cmp.Or(err, ctx.Err())
 }
 
@@ -261,7 +277,7 @@ func (p *piece) handOut(block *Block, text []byte, cut int) {
 		p.lineOpen = text[cut-1] != '\n' && text[cut-1] != '\r'
 	}
 	// The end of the file ends a line, which a block of words could not tell.
-	endsFile := p.atEOF && cut == len(text) || p.End != math.MaxInt64 && p.offset == p.file.Size
+	endsFile := p.atEOF && cut == len(text) || p.isPlainRange() && p.offset == p.file.Size
 	if endsFile && p.lineOpen && p.boundary.ends != "" {
 		block.Text = append(block.Text, '\n')
 	}
@@ -269,7 +285,10 @@ func (p *piece) handOut(block *Block, text []byte, cut int) {
 
 // count notes progress through a plain file. Others count as they are read.
 func (p *piece) count(handedOut int) {
-	if p.End == math.MaxInt64 {
+	if p.section != nil && p.finished {
+		p.stored.Count = p.section.stored
+	}
+	if !p.isPlainRange() {
 		return
 	}
 	p.stored.Meter.Read.Add(int64(handedOut))
@@ -277,6 +296,8 @@ func (p *piece) count(handedOut int) {
 		p.stored.Count = p.End - p.Start
 	}
 }
+
+func (p *piece) isPlainRange() bool { return p.End != math.MaxInt64 && p.section == nil }
 
 func (p *piece) tooLong(limit int) error {
 	return fault.Limit("it has a %s longer than the limit of %s, which textfile.Params.MaxLine raises", p.boundary.noun, humanize.IBytes(uint64(limit)))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/segmentio/asm/utf8"
 
+	"github.com/beamtally/beamtally/io/codec"
 	"github.com/beamtally/beamtally/io/record"
 	"github.com/beamtally/beamtally/io/storage"
 )
@@ -52,6 +53,10 @@ type Reader struct {
 
 // NewReader returns the text of the records that start within r. It opens nothing yet.
 func NewReader(config storage.Config, r record.Range, settings Settings, boundary Boundary) *Reader {
+	if size := r.File.Section; size > 0 {
+		roundUp := func(offset int64) int64 { return min((offset+size-1)/size*size, r.File.Size) }
+		r.Start, r.End = roundUp(r.Start), roundUp(r.End)
+	}
 	return &Reader{
 		storage: config, file: r.File, settings: settings, boundary: boundary, next: r.Start, end: r.End,
 		splittable: settings.Splittable(r.File) && boundary.IsLocal(), exact: r.Exact,
@@ -123,7 +128,7 @@ func (r *Reader) take() *piece {
 		if r.file.Path.IsLocal() {
 			size = localPieceSize
 		}
-		p.End = min(p.End, p.Start+cmp.Or(r.settings.PieceSize, size))
+		p.End = min(p.End, p.Start+cmp.Or(r.file.Section, r.settings.PieceSize, size))
 	}
 	r.begun, r.next, r.active = true, p.End, append(r.active, p)
 	return p
@@ -142,14 +147,26 @@ func (r *Reader) release(p *piece) {
 // decoded from its start, and so belongs to its first piece.
 func (r *Reader) isDecodedWhole(ctx context.Context) (bool, error) {
 	r.isUTF16.once.Do(func() {
-		source, err := r.file.OpenPart(ctx, r.storage, 0, min(r.file.Size, 2))
-		if err != nil {
-			r.isUTF16.err = err
-			return
-		}
-		defer source.Close()
-		head, err := io.ReadAll(source)
-		r.isUTF16.is, r.isUTF16.err = r.settings.needsDecoding(head), err
+		var mark []byte
+		mark, r.isUTF16.err = r.firstBytes(ctx, int64(len("\xff\xfe")))
+		r.isUTF16.is = r.settings.needsDecoding(mark)
 	})
 	return r.isUTF16.is, r.isUTF16.err
+}
+
+func (r *Reader) firstBytes(ctx context.Context, size int64) ([]byte, error) {
+	length := r.file.Size
+	if r.file.Section == 0 {
+		length = min(length, size)
+	}
+	text, err := r.file.OpenPart(ctx, r.storage, 0, length)
+	if err != nil {
+		return nil, err
+	}
+	defer text.Close()
+	if r.file.Section > 0 {
+		text = codec.NewSection(text, 1, true)
+		defer text.Close()
+	}
+	return io.ReadAll(io.LimitReader(text, size))
 }

@@ -22,7 +22,7 @@ func (r *Reader) Head(ctx context.Context) (head []byte, isAll bool, err error) 
 	r.countsLines = true
 	p := &piece{Reader: r, End: r.end}
 	size := int64(headSize)
-	if r.splittable {
+	if r.splittable && r.file.Section == 0 {
 		size = min(size, r.file.Size+1)
 	}
 	if r.next == 0 && r.end == r.file.Size && r.end < headSize {
@@ -96,7 +96,8 @@ func (r *Reader) Explain(ctx context.Context, block *Block, at int, err error) e
 	if r.file.Kind != storage.Pipe && block.Offset > 0 {
 		again := NewReader(r.storage, record.Range{File: r.file, End: r.file.Size}, r.settings, WordEnds)
 		defer again.Close()
-		_ = again.Each(ctx, func(earlier *Block) error { // an error only ends the count early
+		again.splittable = again.splittable && r.splittable // so that its offsets mean the same
+		_ = again.Each(ctx, func(earlier *Block) error {    // an error only ends the count early
 			left := max(block.Offset-earlier.Offset, 0)
 			line += int64(new(scan.Scanner).CountLineEnds(earlier.Text[:min(left, int64(len(earlier.Text)))]))
 			if left <= int64(len(earlier.Text)) {

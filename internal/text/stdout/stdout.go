@@ -5,9 +5,10 @@ import (
 	"errors"
 	"io"
 	"os"
-	"syscall"
 
 	"golang.org/x/text/transform"
+
+	"github.com/beamtally/beamtally/internal/errno"
 )
 
 // ErrReaderLeft means that the other end of the pipe has been closed, as head does.
@@ -40,7 +41,7 @@ type plain struct{}
 
 func (plain) Write(p []byte) (int, error) {
 	n, err := os.Stdout.Write(p)
-	if errors.Is(err, syscall.EPIPE) {
+	if errno.IsClosedPipe(err) {
 		err = ErrReaderLeft
 	}
 	return n, err

@@ -44,7 +44,7 @@ type Format struct {
 func (Format) Splittable(record.File) bool { return false }
 
 // Resumes is true for plain UTF-8.
-func (f Format) Resumes(file record.File) bool { return f.Text.Splittable(file) }
+func (f Format) Resumes(file record.File) bool { return f.Text.Splittable(file) && file.Section == 0 }
 
 // Open returns the rows of a whole file, or of a range that is exact.
 func (f Format) Open(config storage.Config, r record.Range, request record.Request) (record.Source, error) {

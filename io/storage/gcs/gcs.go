@@ -171,6 +171,22 @@ func (b bucket) Copy(ctx context.Context, name, version, to string) error {
 	return err
 }
 
+func (b bucket) Move(ctx context.Context, name, version, to string) error {
+	source := b.handle.Object(name).Retryer(cloud.WithPolicy(cloud.RetryNever))
+	if generation, err := strconv.ParseInt(version, 10, 64); err == nil {
+		source = source.If(cloud.Conditions{GenerationMatch: generation})
+	}
+	_, err := source.Move(ctx, cloud.MoveObjectDestination{Object: to})
+	refusal, answered := errors.AsType[*googleapi.Error](err)
+	switch {
+	case !answered || refusal.Code >= http.StatusInternalServerError:
+		return err
+	case refusal.Code == http.StatusPreconditionFailed:
+		return fs.ErrNotExist
+	}
+	return errors.ErrUnsupported // an emulator says "not found" of the call itself, so the copy must tell
+}
+
 func (b bucket) Delete(ctx context.Context, name, version string) error {
 	return b.translate(b.object(name, version).Delete(ctx))
 }

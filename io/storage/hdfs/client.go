@@ -77,6 +77,9 @@ func (c *Cluster) connect() (*hdfs.Client, error) {
 		if options.KerberosClient, err = kerberosClient(); err != nil {
 			return nil, backoff.Permanent(err)
 		}
+		if strings.Contains(options.KerberosServicePrincipleName, "_HOST") {
+			options.Addresses = withFullNames(c.nameNodes, net.LookupCNAME)
+		}
 	}
 	client, err := hdfs.NewClient(options)
 	if err != nil {

@@ -3,6 +3,7 @@ package hdfs
 import (
 	"cmp"
 	"fmt"
+	"net"
 	"os"
 	"strings"
 
@@ -47,4 +48,18 @@ func signIn() (*client.Client, error) {
 		return nil, err
 	}
 	return client.NewFromCCache(tickets, realms)
+}
+
+// withFullNames returns addresses with the host names that Hadoop puts for _HOST in a principal. The client
+// library would put a short name as it is.
+func withFullNames(addresses []string, canonicalName func(host string) (string, error)) (full []string) {
+	for _, address := range addresses {
+		host, port, _ := net.SplitHostPort(address) // each has its port
+		if !strings.ContainsAny(host, ".:") {
+			name, _ := canonicalName(host) // the connection tells of a name that is not known
+			host = cmp.Or(strings.TrimSuffix(name, "."), host)
+		}
+		full = append(full, net.JoinHostPort(strings.ToLower(host), port))
+	}
+	return full
 }

@@ -23,7 +23,7 @@ func (Disk) Stat(_ context.Context, path driver.Path) (driver.Info, error) {
 	if err != nil {
 		return driver.Info{}, driver.PathError("stat", path, err)
 	}
-	info := driver.Info{Path: path, Link: stat.Mode()&fs.ModeSymlink != 0, Replicas: 1}
+	info := driver.Info{Path: path, Link: isLink(path, stat), Replicas: 1}
 	if info.Link {
 		if stat, err = os.Stat(string(path)); err != nil {
 			info.Unsupported = "it is a link that leads nowhere: " + errors.Unwrap(err).Error()
@@ -35,12 +35,21 @@ func (Disk) Stat(_ context.Context, path driver.Path) (driver.Info, error) {
 	switch {
 	case stat.IsDir():
 		info.Kind = driver.Folder
-	case stat.Mode().IsRegular():
+	case (stat.Mode() &^ fs.ModeIrregular).IsRegular(): // as is a file that Windows fetches on demand
 		info.Size, info.Version = stat.Size(), versionOf(stat).String()
 	default:
 		info.Kind = driver.Pipe
 	}
 	return info, nil
+}
+
+// isLink is also true for a junction on Windows, which Go calls irregular.
+func isLink(path driver.Path, stat fs.FileInfo) bool {
+	if stat.Mode()&fs.ModeIrregular == 0 {
+		return stat.Mode()&fs.ModeSymlink != 0
+	}
+	_, err := os.Readlink(string(path))
+	return err == nil
 }
 
 func (d Disk) List(ctx context.Context, dir driver.Path) (infos []driver.Info, err error) {

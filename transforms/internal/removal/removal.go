@@ -9,6 +9,8 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/io/record"
 	"github.com/beamtally/beamtally/transforms/tally"
 )
 
@@ -56,6 +58,8 @@ type place struct {
 	Row  int64  `json:"row,omitempty"`
 }
 
+func (p place) isUnknown() bool { return p.Byte != nil && *p.Byte == record.UnknownOffset }
+
 func placeOf(rows *tally.Rows, position uint64) place {
 	file, offset := rows.Locate(position)
 	if file.Suffix() == ".parquet" {
@@ -68,11 +72,15 @@ func (description) Rekey(rows *tally.Rows, emit *tally.Emitter) error {
 	for rows.Next() {
 		removed, rest := tally.CutPosition(rows.Key())
 		match, _ := tally.CutPosition(rest)
+		own, other := placeOf(rows, removed), placeOf(rows, match)
+		if own.isUnknown() || other.isUnknown() {
+			return fault.Params("listing what is removed from a large bzip2 file needs textfile.Params.NeedsOffsets")
+		}
 		line, err := json.Marshal(struct {
 			place
 			Match      place   `json:"match"`
 			Similarity float64 `json:"similarity"`
-		}{placeOf(rows, removed), placeOf(rows, match), float64(rows.Count()) / Same})
+		}{own, other, float64(rows.Count()) / Same})
 		if err != nil {
 			return err
 		}

@@ -83,3 +83,24 @@ func RightsOnlyIn(folder string) Habit {
 		})
 	}
 }
+
+// Retention lets no object be deleted or moved.
+func Retention(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodDelete || IsMove(r) {
+			http.Error(w, "retentionPolicyNotMet", http.StatusForbidden)
+			return
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// Seen shows each call to a test.
+func Seen(see func(*http.Request)) Habit {
+	return func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			see(r)
+			next.ServeHTTP(w, r)
+		})
+	}
+}

@@ -35,6 +35,12 @@ type Store interface {
 	SetLabel(ctx context.Context, name string, label []byte) error
 }
 
+// A Mover is a [Store] that can rename an object in one step, and then bills for no deleted copy.
+type Mover interface {
+	// Move tries once. Its error matches [errors.ErrUnsupported] if a copy may work where it has not.
+	Move(ctx context.Context, name, version, to string) error
+}
+
 // An Upload becomes an object when it is closed.
 type Upload interface {
 	io.WriteCloser
@@ -154,7 +160,11 @@ func (b Bucket) Open(ctx context.Context, file driver.Info, offset, length int64
 		return io.NopCloser(strings.NewReader("")), nil
 	}
 	w := b.newWatchdog(ctx)
-	r, err := b.Store.Get(w.ctx, nameOf(file.Path), file.Version, offset, length)
+	asked := length
+	if offset == 0 && length == file.Size { // a range would come without a checksum
+		asked = driver.ToEnd
+	}
+	r, err := b.Store.Get(w.ctx, nameOf(file.Path), file.Version, offset, asked)
 	if err = w.disarm(err); err != nil {
 		w.stop()
 		if file.Version != "" && errors.Is(err, fs.ErrNotExist) {
@@ -204,7 +214,7 @@ func (Bucket) Mkdir(context.Context, driver.Path, fs.FileMode) error { return ni
 
 func (Bucket) Sync(context.Context, driver.Path) error { return nil }
 
-// Rename copies and deletes. Both steps hold to from.Version, so that a caller
+// Rename moves, or else copies and deletes. Each step holds to from.Version, so that a caller
 // who has fallen behind cannot remove a newer object.
 func (b Bucket) Rename(ctx context.Context, from driver.Info, to driver.Path) error {
 	if from.Kind == driver.Folder {
@@ -217,11 +227,26 @@ func (b Bucket) Rename(ctx context.Context, from driver.Info, to driver.Path) er
 		return err
 	}
 	return b.call(ctx, "move "+string(from.Path)+" to", to, func(ctx context.Context) error {
-		if err := b.Store.Copy(ctx, nameOf(from.Path), from.Version, nameOf(to)); err != nil || to == from.Path {
-			return err
-		}
-		return driver.IgnoreMissing(b.Store.Delete(ctx, nameOf(from.Path), from.Version))
+		return b.move(ctx, nameOf(from.Path), from.Version, nameOf(to))
 	})
+}
+
+func (b Bucket) move(ctx context.Context, name, version, to string) error {
+	moveErr := errors.ErrUnsupported
+	if mover, ok := b.Store.(Mover); ok && to != name {
+		if moveErr = mover.Move(ctx, name, version, to); moveErr == nil || errors.Is(moveErr, fs.ErrNotExist) {
+			return moveErr
+		}
+	}
+	err := b.Store.Copy(ctx, name, version, to)
+	if errors.Is(err, fs.ErrNotExist) && !errors.Is(moveErr, errors.ErrUnsupported) { // only the move's answer may be lost
+		_, err = b.Store.Head(ctx, to)
+		return err
+	}
+	if err != nil || to == name {
+		return err
+	}
+	return driver.IgnoreMissing(b.Store.Delete(ctx, name, version))
 }
 
 func (b Bucket) eachBelow(ctx context.Context, dir driver.Path, do func(context.Context, driver.Info) error) error {

@@ -82,6 +82,9 @@ type watchedReader struct {
 func (w watchedReader) Read(p []byte) (int, error) {
 	w.arm()
 	n, err := w.r.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		n = 0 // with the last bytes, a wrong checksum would go unnoticed by io.ReadFull
+	}
 	return n, w.disarm(err)
 }
 

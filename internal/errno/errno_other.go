@@ -1,0 +1,11 @@
+//go:build !windows
+
+package errno
+
+import "syscall"
+
+const (
+	otherDevice = syscall.EXDEV
+	closedPipe  = syscall.EPIPE
+	closingPipe = syscall.EPIPE
+)
