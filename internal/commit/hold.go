@@ -173,7 +173,7 @@ func splitSuccess(entries []storage.Info) (success, others []storage.Info) {
 	return success, others
 }
 
-// parallelCalls matters in a flat store, where each move is a copy.
+// parallelCalls matters in a flat store, where each move is a slow call.
 var parallelCalls = 16
 
 func eachInParallel[T any](ctx context.Context, items []T, do func(context.Context, T) error) error {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"syscall"
 
+	"github.com/beamtally/beamtally/internal/errno"
 	"github.com/beamtally/beamtally/io/storage"
 )
 
@@ -77,7 +77,7 @@ func (h Hold) removeScratch(ctx context.Context) (err error) {
 // removeAll tries again if a job that is alive adds a file meanwhile.
 func (h Hold) removeAll(ctx context.Context, dir storage.Path) (err error) {
 	for range 100 {
-		if err = h.files.RemoveAll(ctx, dir); !errors.Is(err, syscall.ENOTEMPTY) {
+		if err = h.files.RemoveAll(ctx, dir); !errno.IsNotEmpty(err) {
 			break
 		}
 	}

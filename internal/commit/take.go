@@ -54,7 +54,8 @@ func (h Hold) CheckRemoval(ctx context.Context) error {
 	}
 	err := h.remove(ctx, probe)
 	if errors.Is(err, fs.ErrPermission) {
-		return fmt.Errorf("%w\nA job moves and deletes what it writes, so it needs that right, and a bucket without a retention policy", err)
+		return fmt.Errorf("%w\nA job moves and deletes what it writes, so it needs that right, and a bucket without a retention policy\n"+
+			"The few small objects below %s can be deleted once that is so", err, h.Staged().Dir())
 	}
 	return err
 }

@@ -5,6 +5,7 @@ package errno
 import "syscall"
 
 const (
+	notEmpty    = syscall.ENOTEMPTY
 	otherDevice = syscall.EXDEV
 	closedPipe  = syscall.EPIPE
 	closingPipe = syscall.EPIPE

@@ -130,24 +130,35 @@ func (p *parallelReader) next() (*decoded, error) {
 		return nil, p.cutErr
 	}
 	first, d, err := p.take()
-	p.wentBeyond, p.seeking = p.wentBeyond || first.isBeyond, p.seeking && err != nil
-	if p.seeking || first.wrongUnlessJoined && p.joined {
+	p.wentBeyond = p.wentBeyond || first.isBeyond
+	if first.wrongUnlessJoined && p.joined {
 		p.joined = false
 		return p.next()
 	}
-	if err == nil || first.join == nil {
-		return d, err
-	}
-	p.fill()
-	if len(p.queue) > 0 {
-		second, unwanted, _ := p.take()
-		unwanted.close()
-		if joined, joinErr := first.join(second).decode(); joinErr == nil {
-			p.joined = true
-			return joined, nil
+	if err != nil && first.join != nil {
+		if joined := p.joinWithNext(first); joined != nil {
+			d, err = joined, nil
 		}
 	}
-	return nil, err
+	if p.seeking = p.seeking && err != nil; p.seeking {
+		return p.next()
+	}
+	return d, err
+}
+
+// joinWithNext takes the next unit only if the two decode as one.
+func (p *parallelReader) joinWithNext(first unit) *decoded {
+	if p.fill(); len(p.queue) == 0 {
+		return nil
+	}
+	joined, err := first.join(p.queue[0].unit).decode()
+	if err != nil {
+		return nil
+	}
+	_, unwanted, _ := p.take()
+	unwanted.close()
+	p.joined = true
+	return joined
 }
 
 // fill queues one unit, and more while there are helpers for them.

@@ -58,16 +58,22 @@ func TestBlockThatHoldsAMagicNumber(t *testing.T) {
 	whole, err := (&bzip2Cutter{source: bytes.NewReader(smallBlocks(t, text))}).next()
 	testenv.Must(t, err)
 	block := whole.packed
-	units := []unit{bzip2Unit(bitString{}.append(block.bytes, 0, 1001)), bzip2Unit(bitString{}.append(block.bytes, 1001, block.size)), {wrongUnlessJoined: true}}
-	got, err := io.ReadAll(newParallelReader(func() (next unit, err error) {
-		if len(units) == 0 {
-			return next, io.EOF
+	for _, seeking := range []bool{false, true} {
+		units := []unit{bzip2Unit(bitString{}.append(block.bytes, 0, 1001)), bzip2Unit(bitString{}.append(block.bytes, 1001, block.size)), {wrongUnlessJoined: true}}
+		if seeking { // it begins within the block before
+			units = slices.Insert(units, 0, units[1])
 		}
-		next, units = units[0], units[1:]
-		return next, nil
-	}))
-	if err != nil || !bytes.Equal(got, text) {
-		t.Errorf("got %d bytes, %v", len(got), err)
+		reader := newParallelReader(func() (next unit, err error) {
+			if len(units) == 0 {
+				return next, io.EOF
+			}
+			next, units = units[0], units[1:]
+			return next, nil
+		})
+		reader.seeking = seeking
+		if got, err := io.ReadAll(reader); err != nil || !bytes.Equal(got, text) {
+			t.Errorf("seeking %v: got %d bytes, %v", seeking, len(got), err)
+		}
 	}
 }
 

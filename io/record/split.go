@@ -120,8 +120,8 @@ type File struct {
 	// Position is that of the file's first byte. Those of its records lie below
 	// Position + Room.
 	Position, Room uint64
-	// Section, if set, is the size at which a bzip2 file is cut. How much text lies before a section is not known,
-	// so each has an equal share of the Room. It belongs to the range in which it starts.
+	// Section, if set, is the size of the sections into which a bzip2 file is cut. A section belongs to the range in
+	// which it starts. How much text lies before it is not known, so each has an equal share of the Room.
 	Section int64
 	// Copy, if set, is read in place of Path, which was a pipe.
 	Copy storage.Path

@@ -6,7 +6,7 @@ import (
 )
 
 func init() {
-	register.Function2x2(underOneKey)
+	register.Function2x2(underFewKeys)
 	register.Function3x0(underOwnKeys)
 	register.Iter1[Runs]()
 }
@@ -15,13 +15,18 @@ func init() {
 // hash, so that of two workers one often gets both. A reshuffle from a single place goes round them in turn.
 func DealOut(s beam.Scope, summed beam.PCollection) beam.PCollection {
 	s = s.Scope("tally.DealOut")
-	together := beam.GroupByKey(s, beam.ParDo(s, underOneKey, needRuns(s, "tally.DealOut", summed)))
+	together := beam.GroupByKey(s, beam.ParDo(s, underFewKeys, needRuns(s, "tally.DealOut", summed)))
 	return beam.Reshuffle(s, beam.ParDo(s, underOwnKeys, together))
 }
 
-func underOneKey(part int, runs Runs) (int, Runs) {
+func underFewKeys(part int, runs Runs) (int, Runs) {
+	// A runner may hold a group in one message, and each part of a selection has the whole index.
+	const together = 16
 	runs.content.Part = part
-	return 0, runs
+	if runs.content.Selection != nil {
+		return -1 - part, runs
+	}
+	return part / together, runs
 }
 
 func underOwnKeys(_ int, next func(*Runs) bool, emit func(int, Runs)) {

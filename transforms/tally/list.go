@@ -29,12 +29,14 @@ func (packing) NewRekeyer(from Schema, _ Totals) (Rekeyer, error) {
 	return &packer{keeps: from.Keeps != Nothing}, nil
 }
 
-// A packer has a slot for each window of a gigabyte. Windows further apart push each other out.
+// A packer gathers positions in a slot for each window. It has slots for a gigabyte of input, so windows
+// further apart than that push each other out.
 type packer struct {
 	keeps bool
 	// slots grows to that size only if there are many records.
 	slots   []slot
 	emitted int
+	// touched keeps the compiler from dropping the loads that bring slots into the cache.
 	touched uint8
 }
 

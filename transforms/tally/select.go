@@ -101,6 +101,9 @@ func (c content) renderSelection(ctx context.Context, how Rendering) (Totals, er
 	for _, split := range selected.Splits {
 		pieces = append(pieces, split.CutAtRecords(engine.PieceSize, starts.someFrom)...)
 	}
+	if err := starts.marks.err(); err != nil {
+		return Totals{}, err
+	}
 	err := c.Sorted.Config.InOrder(ctx, len(pieces), func(ctx context.Context, i int, out *engine.Output) error {
 		split, list := pieces[i], readers.Get().(*listReader)
 		defer readers.Put(list)

@@ -7,8 +7,8 @@ import (
 	"github.com/beamtally/beamtally/io/codec"
 )
 
-// A section is the piece of a bzip2 file. The text before it cannot be seen, so it covers the text from the end of
-// the first terminator that starts in its blocks, to that of the first that starts in later ones.
+// A section is the piece of a bzip2 file. It cannot see the text before it, so it skips up to its first
+// terminator. It reads on into the next section, to the terminator at which that one begins.
 type section struct {
 	*codec.Section
 	// offset is that of its text, and stored its size in the file.

@@ -134,6 +134,9 @@ func TestFindEachEqualsFind(t *testing.T) {
 	kinds := []string{"", "no digit", "1 digit", "Mar  9 10:00:00 web a", "Mar  9 10:00:59 web b", "Mar  9 10:00:00 2024", "Mar  9 10:00:00 pm", "on 2024-03-09"}
 	rapid.Check(t, func(t *rapid.T) {
 		text, lines := joined(rapid.SliceOf(rapid.SampledFrom(kinds)).Draw(t, "lines"))
+		if rapid.Bool().Draw(t, "shuffled") {
+			lines = rapid.Permutation(lines).Draw(t, "order")
+		}
 		clock := rapid.Bool().Draw(t, "clock")
 		got := slices.Repeat([]Stamp{1}, len(lines))
 		(&Finder{Clock: clock}).FindEach(text, lines, got)

@@ -58,7 +58,7 @@ func (f *Finder) Find(line []byte, limit int) Stamp {
 	return f.findCarefully(t, date, limit)
 }
 
-// FindEach is Find for lines that follow one another in a text. It sets the stamp of each.
+// FindEach is Find for the lines of a text, and is fastest if they follow one another. It sets the stamp of each.
 func (f *Finder) FindEach(text []byte, lines []scan.Span, stamps []Stamp) {
 	for i := 0; i < len(lines); i++ {
 		line := lines[i].In(text)
@@ -71,8 +71,9 @@ func (f *Finder) FindEach(text []byte, lines []scan.Span, stamps []Stamp) {
 			continue
 		}
 		// In prose, most lines have no digit.
-		digit := lines[i].End + uint32(scan.SkipToDigit(text[lines[i].End:lines[len(lines)-1].End]))
-		for ; i+1 < len(lines) && lines[i+1].End <= digit; i++ {
+		from := lines[i].End
+		digit := from + uint32(scan.SkipToDigit(text[from:max(from, lines[len(lines)-1].End)]))
+		for ; i+1 < len(lines) && lines[i+1].Start >= from && lines[i+1].End <= digit; i++ {
 			stamps[i+1] = 0
 		}
 	}

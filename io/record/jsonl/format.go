@@ -31,7 +31,7 @@ type Format struct {
 	Text blocks.Settings
 }
 
-// Splittable is true for plain UTF-8. If the values turn out to span lines, the range at the
+// Splittable is as for lines. If the values turn out to span lines, the range at the
 // start of the file reads them all.
 func (f Format) Splittable(file record.File) bool { return f.Text.Splittable(file) }
 

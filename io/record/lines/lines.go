@@ -42,7 +42,7 @@ func (f Format) boundary(words bool) blocks.Boundary {
 	return blocks.LineEnds
 }
 
-// Splittable is true for plain UTF-8.
+// Splittable is true for UTF-8 that is plain, or in a large bzip2 file.
 func (f Format) Splittable(file record.File) bool {
 	return f.Text.Splittable(file) && f.boundary(false).IsLocal()
 }

@@ -91,7 +91,7 @@ func objectOf(attrs *cloud.ObjectAttrs) flat.Object {
 	}
 	object := flat.Object{
 		Name: attrs.Name, Size: attrs.Size, Modified: attrs.Updated, Version: strconv.FormatInt(attrs.Generation, 10),
-		GzipEncoded: strings.EqualFold(attrs.ContentEncoding, "gzip"),
+		GzipEncoded: strings.EqualFold(attrs.ContentEncoding, "gzip"), Checksum: attrs.CRC32C,
 	}
 	if label := attrs.Metadata[labelKey]; label != "" {
 		object.Label = []byte(label)

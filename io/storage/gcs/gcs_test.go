@@ -1,8 +1,10 @@
 package gcs_test
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -91,6 +93,24 @@ func TestMoveLeavesNoDeletedCopy(t *testing.T) {
 		if err != nil || len(left) != 1 || left[0].Path.Base() != "to" || (deletes.Load() > 0) != (answer == "unknown call") {
 			t.Errorf("%s: %v, %v, after %d deletes", answer, left, err, deletes.Load())
 		}
+	}
+}
+
+func TestFailedMoveIsNotTakenForAnOlderTarget(t *testing.T) {
+	var files storage.FileSystem
+	fakegcs.Start(t, func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if !fakegcs.IsMove(r) {
+				next.ServeHTTP(w, r)
+				return
+			}
+			http.Error(w, fmt.Sprint(files.Remove(r.Context(), "gs://bucket/from")), http.StatusServiceUnavailable)
+		})
+	})
+	files = writeObject(t, "gs://bucket/from")
+	testenv.Must(t, storage.WriteFile(t.Context(), files, "gs://bucket/to", storage.WriteOptions{}, []byte("earlier")))
+	if err := files.Rename(t.Context(), storage.Info{Path: "gs://bucket/from"}, "gs://bucket/to"); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -93,6 +93,8 @@ type download struct {
 	bucket bucket
 	input  s3.GetObjectInput
 	offset int64
+	// end is the offset at which the answer ends.
+	end int64
 	// last is the end of the range, if that has one.
 	last string
 }
@@ -103,7 +105,7 @@ func (d *download) open() error {
 	}
 	answer, err := d.bucket.client.GetObject(d.ctx, &d.input)
 	if err == nil {
-		d.ReadCloser, d.input.IfMatch = answer.Body, answer.ETag
+		d.ReadCloser, d.input.IfMatch, d.end = answer.Body, answer.ETag, d.offset+aws.ToInt64(answer.ContentLength)
 	}
 	return translate(err, fs.ErrNotExist)
 }
@@ -113,7 +115,8 @@ func (d *download) Read(p []byte) (int, error) {
 	for attempt := 1; ; attempt++ {
 		n, err := d.ReadCloser.Read(p)
 		d.offset += int64(n)
-		if err == nil || errors.Is(err, io.EOF) || d.ctx.Err() != nil || attempt == attempts {
+		// An error at the end is about the checksum.
+		if err == nil || errors.Is(err, io.EOF) || d.offset == d.end || d.ctx.Err() != nil || attempt == attempts {
 			return n, err
 		}
 		_ = d.Close() // it is broken

@@ -37,7 +37,7 @@ type Store interface {
 
 // A Mover is a [Store] that can rename an object in one step, and then bills for no deleted copy.
 type Mover interface {
-	// Move tries once. Its error matches [errors.ErrUnsupported] if a copy may work where it has not.
+	// Move tries once. Its error matches [errors.ErrUnsupported] if nothing was moved, but a copy may work.
 	Move(ctx context.Context, name, version, to string) error
 }
 
@@ -55,7 +55,8 @@ type Object struct {
 	Size     int64
 	Modified time.Time
 	Version  string
-	// These two need only be set by Head.
+	// These need only be set by Head, and Checksum only by a [Mover].
+	Checksum    uint32
 	GzipEncoded bool
 	Label       []byte
 }
@@ -172,6 +173,9 @@ func (b Bucket) Open(ctx context.Context, file driver.Info, offset, length int64
 		}
 		return nil, driver.PathError("open", file.Path, err)
 	}
+	if asked != length {
+		r = &wholeReader{r, length}
+	}
 	return driver.Exactly(watchedReader{r, w}, file.Path, length), nil
 }
 
@@ -213,41 +217,6 @@ func (b Bucket) Label(ctx context.Context, file driver.Path) ([]byte, error) {
 func (Bucket) Mkdir(context.Context, driver.Path, fs.FileMode) error { return nil }
 
 func (Bucket) Sync(context.Context, driver.Path) error { return nil }
-
-// Rename moves, or else copies and deletes. Each step holds to from.Version, so that a caller
-// who has fallen behind cannot remove a newer object.
-func (b Bucket) Rename(ctx context.Context, from driver.Info, to driver.Path) error {
-	if from.Kind == driver.Folder {
-		err := b.eachBelow(ctx, from.Path, func(ctx context.Context, file driver.Info) error {
-			return b.Rename(ctx, file, to+file.Path[len(from.Path):])
-		})
-		if err == nil {
-			b.prune(ctx, from.Path)
-		}
-		return err
-	}
-	return b.call(ctx, "move "+string(from.Path)+" to", to, func(ctx context.Context) error {
-		return b.move(ctx, nameOf(from.Path), from.Version, nameOf(to))
-	})
-}
-
-func (b Bucket) move(ctx context.Context, name, version, to string) error {
-	moveErr := errors.ErrUnsupported
-	if mover, ok := b.Store.(Mover); ok && to != name {
-		if moveErr = mover.Move(ctx, name, version, to); moveErr == nil || errors.Is(moveErr, fs.ErrNotExist) {
-			return moveErr
-		}
-	}
-	err := b.Store.Copy(ctx, name, version, to)
-	if errors.Is(err, fs.ErrNotExist) && !errors.Is(moveErr, errors.ErrUnsupported) { // only the move's answer may be lost
-		_, err = b.Store.Head(ctx, to)
-		return err
-	}
-	if err != nil || to == name {
-		return err
-	}
-	return driver.IgnoreMissing(b.Store.Delete(ctx, name, version))
-}
 
 func (b Bucket) eachBelow(ctx context.Context, dir driver.Path, do func(context.Context, driver.Info) error) error {
 	group, groupCtx := errgroup.WithContext(ctx)
