@@ -6,7 +6,7 @@ BUILD := go build -trimpath -buildvcs=true -tags
 TAGS := disable_grpc_modules
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 CLUSTER := internal/cluster/cluster
-LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
 FUZZTIME ?= 30s
 
 .PHONY: help build test race lint fuzz integration bench dist check-install hdfs flink s3 stop
@@ -33,7 +33,7 @@ fuzz: ## run each fuzz target for FUZZTIME
 	@set -e; grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \
 		go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME); done
 
-integration: ## test against real HDFS, Kerberos, Flink and S3 (needs Java 17, Maven, MIT Kerberos, micromamba)
+integration: ## test against real HDFS, Kerberos, Flink and S3 (needs Java 25, Maven, MIT Kerberos, micromamba)
 	go test -tags integration -count=1 -p 1 -timeout 45m -run 'HDFS|Failover|Kerberos|Flink|SeaweedFS' ./io/storage/s3 ./pipelines ./internal/dev/cmdtest
 	go test -run TestAnyOrderOfTwoLiveJobs ./internal/commit -interruptions=3
 
