@@ -26,13 +26,16 @@ func (b *buffers) get() []byte {
 	return buffer
 }
 
-// put takes buffers that are no longer used, and drops those of another size.
+// put takes buffers that are no longer used, and drops those of another size. The pages of
+// larger ones go back at once, since a huge record makes garbage faster than it is collected.
 func (b *buffers) put(used ...[]byte) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for _, buffer := range used {
 		if cap(buffer) == b.size {
 			b.free = append(b.free, buffer[:0])
+		} else if cap(buffer) > max(b.size, chunkSize) {
+			discardPages(buffer[:cap(buffer)])
 		}
 	}
 }

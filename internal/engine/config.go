@@ -71,7 +71,9 @@ func (c Config) inline() int64 {
 	if c.Inline > 0 {
 		return c.Inline
 	}
-	return c.memory() / 4
+	// A runner holds a few elements for each part, in the same quarter.
+	const partMemory = 2 << 10
+	return max(c.memory()/4-int64(c.Parts)*partMemory, c.memory()/32)
 }
 
 // Workers returns how many goroutines share a piece of work.
@@ -82,6 +84,11 @@ func (c Config) Workers() int {
 	}
 	// Two always fit: their buffers are small beside the process itself.
 	return min(wanted, max(int(c.memory()/goroutineMemory), 2))
+}
+
+// HugeRecords returns how many goroutines may work on records of megabytes at a time.
+func (c Config) HugeRecords() int {
+	return min(c.Workers(), max(int(c.memory()/(8*goroutineMemory)), 2))
 }
 
 // allowance is the whole process's budget, in thousandths.

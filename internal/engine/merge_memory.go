@@ -17,6 +17,9 @@ func (c Config) fanIn(runs []Run) int {
 	left := c.working()
 	for n, run := range runs {
 		left -= min(readsPerRun*int64(max(run.LargestBlock, minReadSize)), run.Decoded)
+		if run.LargestBlock > maxReadSize { // such a buffer is not used again, and waits for a collection
+			left -= int64(run.LargestBlock)
+		}
 		if n >= 2 && left < 0 {
 			return n
 		}

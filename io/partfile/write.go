@@ -44,7 +44,8 @@ func Write(s beam.Scope, result beam.PCollection, out *Output) {
 	}
 	packed := wire.Pack(out.target)
 	byPart := tally.Sum(s, beam.ParDo(s, &assignFn{Parts: out.target.Params.Parts}, asRuns(s, result, out)))
-	if out.target.Params.Parts > 1 {
+	const evenByHash = 256
+	if parts := out.target.Params.Parts; 1 < parts && parts < evenByHash {
 		byPart = tally.DealOut(s, byPart)
 	}
 	attempts := beam.ParDo(s, &partFn{Target: packed, Repeat: isStrings}, byPart)

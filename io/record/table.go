@@ -47,13 +47,23 @@ type Table struct {
 type Shape interface {
 	// Dialect describes it for a result. Equal shapes have equal dialects.
 	Dialect() Dialect
-	// Cells calls use with each top-level value of a record that is not null. The value is JSON
-	// if isJSON is set, and otherwise text.
-	Cells(record []byte, use func(column string, value []byte, isJSON bool)) error
+	// NewCellReader returns one for a single goroutine.
+	NewCellReader() CellReader
 	// AppendRow appends a record for the writer, with its count as a last column if that has a name.
 	AppendRow(dst, record []byte, countColumn string, count int64) []byte
 	// NewWriter returns what makes a file of whole rows. Closing it leaves w open.
 	NewWriter(w io.Writer, countColumn string) (io.WriteCloser, error)
+}
+
+// A CellReader returns the top-level values of a record that are not null. They are valid until its next call.
+type CellReader func(record []byte) ([]Cell, error)
+
+// A Cell is a value and the name of its column.
+type Cell struct {
+	Column string
+	// Value is JSON if IsJSON is set, and otherwise text.
+	Value  []byte
+	IsJSON bool
 }
 
 // A Dialect is all that it takes to read a file again.

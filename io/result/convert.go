@@ -2,11 +2,13 @@ package result
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/beamtally/beamtally/fault"
@@ -16,9 +18,10 @@ import (
 // A converted shape writes the records of a table in a [Format], column for column.
 type converted struct {
 	record.Shape
-	format  Format
-	columns []string
-	index   map[string]int
+	format     Format
+	columns    []string
+	index      map[string]int
+	converters sync.Pool
 	// failure is the first record that could not be converted.
 	failure atomic.Pointer[error]
 }
@@ -29,6 +32,9 @@ func Convert(table record.Table, format Format) record.Shape {
 	c := &converted{Shape: table.Shape, format: format, columns: table.Columns, index: map[string]int{}}
 	for i, name := range slices.Backward(table.Columns) {
 		c.index[name] = i
+	}
+	c.converters.New = func() any {
+		return &converter{converted: c, read: c.NewCellReader(), delimiter: cmp.Or(c.Dialect().Delimiter, ",")[0]}
 	}
 	return c
 }
@@ -51,46 +57,95 @@ func (c *converted) fail(err error) {
 }
 
 func (c *converted) AppendRow(dst, text []byte, countColumn string, count int64) []byte {
-	if c.format == JSON {
-		return c.appendObject(dst, text, countColumn, count)
-	}
-	cells, last := make([][]byte, len(c.columns)), -1
-	c.fail(c.Cells(text, func(column string, value []byte, _ bool) {
-		at, known := c.index[column]
-		switch {
-		case len(c.columns) == 0:
-			at = record.Number(column) - 1
-		case last+1 < len(c.columns) && c.columns[last+1] == column: // two may share a name
-			at = last + 1
-		case !known:
-			at = -1
-		}
-		if at < 0 {
-			c.fail(fault.Input("a record has the field %q, which the first records lack, so it has no column\nWrite JSON instead", column))
-			return
-		}
-		cells = append(cells, make([][]byte, max(at+1-len(cells), 0))...)
-		cells[at], last = appendCSV(nil, value), at
-	}))
+	r := c.converters.Get().(*converter)
+	defer c.converters.Put(r)
+	cells, err := r.read(text)
+	c.fail(err)
 	if countColumn != "" {
-		cells = append(cells, strconv.AppendInt(nil, count, 10))
+		r.count = strconv.AppendInt(r.count[:0], count, 10)
 	}
-	return append(append(dst, bytes.Join(cells, []byte(c.Dialect().Delimiter))...), '\n')
+	if c.format == JSON {
+		return r.appendObject(dst, cells, countColumn)
+	}
+	dst = r.appendCells(dst, cells)
+	if countColumn != "" {
+		dst = append(append(dst, r.count...), r.delimiter)
+	}
+	return append(bytes.TrimSuffix(dst, []byte{r.delimiter}), '\n')
 }
 
-func (c *converted) appendObject(dst, text []byte, countColumn string, count int64) []byte {
-	dst = append(dst, '{')
-	add := func(column string, value []byte, isJSON bool) {
-		dst = append(appendJSON(dst, []byte(column)), ':')
-		if isJSON {
-			dst = append(append(dst, value...), ',')
-		} else {
-			dst = append(appendJSON(dst, value), ',')
+// A converter holds the buffers of one goroutine.
+type converter struct {
+	*converted
+	read      record.CellReader
+	delimiter byte
+	count     []byte
+	// places has the cell of each column, or nil.
+	places []*record.Cell
+	// members has the names of the last record's cells.
+	members []member
+}
+
+type member struct {
+	name string
+	// lead is the name as JSON, with its colon.
+	lead []byte
+}
+
+// appendCells puts the delimiter after each.
+func (r *converter) appendCells(dst []byte, cells []record.Cell) []byte {
+	r.places = append(r.places[:0], make([]*record.Cell, len(r.columns))...)
+	at := -1
+	for i := range cells {
+		if at = r.place(cells[i].Column, at+1); at < 0 {
+			r.fail(fault.Input("a record has the field %q, which the first records lack, so it has no column\nWrite JSON instead", cells[i].Column))
+			continue
 		}
+		r.places = append(r.places, make([]*record.Cell, max(at+1-len(r.places), 0))...)
+		r.places[at] = &cells[i]
 	}
-	c.fail(c.Cells(text, add))
+	for _, cell := range r.places {
+		if cell != nil {
+			dst = appendCSV(dst, cell.Value)
+		}
+		dst = append(dst, r.delimiter)
+	}
+	return dst
+}
+
+// place returns the index of a column, or -1. It tries the likely one first, also since two may share a name.
+func (c *converted) place(column string, likely int) int {
+	if len(c.columns) == 0 {
+		return record.Number(column) - 1
+	}
+	if likely < len(c.columns) && c.columns[likely] == column {
+		return likely
+	}
+	if at, known := c.index[column]; known {
+		return at
+	}
+	return -1
+}
+
+func (r *converter) appendObject(dst []byte, cells []record.Cell, countColumn string) []byte {
 	if countColumn != "" {
-		add(countColumn, strconv.AppendInt(nil, count, 10), true)
+		cells = append(cells, record.Cell{Column: countColumn, Value: r.count, IsJSON: true})
+	}
+	dst = append(dst, '{')
+	for i, cell := range cells {
+		if i == len(r.members) {
+			r.members = append(r.members, member{})
+		}
+		m := &r.members[i]
+		if m.lead == nil || m.name != cell.Column {
+			m.name, m.lead = cell.Column, append(appendJSON(m.lead[:0], []byte(cell.Column)), ':')
+		}
+		dst = append(dst, m.lead...)
+		if cell.IsJSON {
+			dst = append(append(dst, cell.Value...), ',')
+		} else {
+			dst = append(appendJSON(dst, cell.Value), ',')
+		}
 	}
 	return append(bytes.TrimSuffix(dst, []byte{','}), "}\n"...)
 }

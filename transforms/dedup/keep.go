@@ -3,12 +3,7 @@ package dedup
 import (
 	"bytes"
 	"encoding/binary"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
-	"sync"
-	"time"
 	"unicode"
 
 	"github.com/beamtally/beamtally/fault"
@@ -61,6 +56,7 @@ func (k *ranker) rank(r record.Record, index int) ([]byte, error) {
 	value, _ := r.Field(index)
 	value = bytes.TrimSpace(value)
 	k.finder.Clock = true
+	number, isNumber := parseNumber(value)
 	switch stamp := k.finder.FindWhole(value); {
 	case len(value) == 0:
 		k.bytes = append(k.bytes[:0], rankOfEmpty)
@@ -68,8 +64,8 @@ func (k *ranker) rank(r record.Record, index int) ([]byte, error) {
 		return nil, fault.Input("dedup.Params.Keep cannot order the date %q, which can be read in several ways; write dates with the year first", value)
 	case stamp != 0:
 		k.bytes = appendInstant(append(k.bytes[:0], rankOfDate), stamp.Only(), value)
-	case number().Match(value):
-		k.bytes = appendNumber(append(k.bytes[:0], rankOfNumber), value)
+	case isNumber:
+		k.bytes = number.appendRank(append(k.bytes[:0], rankOfNumber))
 	case isFormattedNumber(value):
 		return nil, fault.Input("dedup.Params.Keep cannot order %q; write numbers plainly, as in 1234.5", value)
 	default:
@@ -94,40 +90,4 @@ func invert(text []byte) {
 	for i := range text {
 		text[i] ^= 0xff
 	}
-}
-
-var (
-	number  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,4})?$`) })
-	seconds = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d:\d\d:(\d\d)(?:[.,](\d+))?`) })
-)
-
-// appendInstant appends the minute of a stamp, and then any seconds that its text has. A time
-// without a zone counts as UTC.
-func appendInstant(dst []byte, stamp datetext.Stamp, text []byte) []byte {
-	when, _ := stamp.Instant(time.UTC)
-	dst = binary.BigEndian.AppendUint64(dst, uint64(when.Unix())+1<<63)
-	if match := seconds().FindSubmatch(text); match != nil {
-		dst = append(dst, bytes.TrimRight(slices.Concat(match[1], match[2]), "0")...)
-	}
-	return append(dst, 0)
-}
-
-// appendNumber appends bytes that sort as the number does, however many digits it has.
-func appendNumber(dst, text []byte) []byte {
-	const negative, zero, positive = 0, 1, 2
-	mantissa, power, _ := bytes.Cut(bytes.ToLower(bytes.TrimLeft(text, "+-")), []byte("e"))
-	whole, fraction, _ := bytes.Cut(mantissa, []byte("."))
-	digits := bytes.TrimLeft(slices.Concat(whole, fraction), "0")
-	if len(digits) == 0 {
-		return append(dst, zero)
-	}
-	exponent, _ := strconv.Atoi(string(power)) // or 0
-	start := len(dst)
-	dst = binary.BigEndian.AppendUint32(append(dst, positive), uint32(exponent+len(digits)-len(fraction))+1<<31)
-	dst = append(append(dst, bytes.TrimRight(digits, "0")...), 0)
-	if text[0] == '-' {
-		dst[start] = negative
-		invert(dst[start+1:])
-	}
-	return dst
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/engine"
 	"github.com/beamtally/beamtally/internal/runner/wire"
+	"github.com/beamtally/beamtally/internal/text/blocks"
 	"github.com/beamtally/beamtally/io/record"
 	"github.com/beamtally/beamtally/io/textfile"
 )
@@ -102,7 +103,7 @@ func (fn *splitsFn) read(ctx context.Context, split textfile.Split, claim func()
 		collector := engine.NewCollector(ctx, config, max(split.Siblings, 1))
 		reader := record.NewReader(split, fn.plan.Job.Schema().Reads)
 		reader.Claim = claim
-		if totals, err = fn.count(ctx, reader, collector, config.Workers()); err == nil {
+		if totals, err = fn.count(blocks.WithTurns(ctx, config.HugeRecords()), reader, collector, config.Workers()); err == nil {
 			byPart, err = collector.Take()
 		}
 		return err

@@ -169,7 +169,12 @@ func database(name, query string) peer {
 
 func peersPython() (string, error) {
 	dir, err := input{"four-peers", func(dir string) error {
-		return shell(`python3 -m venv "$1" && "$1/bin/pip" -q install chdb==4.6.0 chdb-core==26.12.0 duckdb==2.0.1 polars==2.2.0 daft==0.7.26`, dir)
+		version, err := os.ReadFile(".python-version") // pyarrow, which two peers need, has no build for a later one
+		if err != nil {
+			return err
+		}
+		return shell(`"python$2" -m venv "$1" && "$1/bin/pip" -q install chdb==4.6.0 chdb-core==26.12.0 duckdb==2.0.1 polars==2.2.0 daft==0.7.26`,
+			dir, string(bytes.TrimSpace(version)))
 	}}.path()
 	return filepath.Join(dir, "bin", "python"), err
 }

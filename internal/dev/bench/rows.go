@@ -248,5 +248,5 @@ func counted(name, command string, from input) input {
 }
 
 func allRows() []row {
-	return slices.Concat(mainRows(), ownJobRows(), recordRows(), nearRows(), portableRows(), optionRows(), codecRows(), memoryRows(), wideRows(), wayRows(), libraryRows(), clusterRows(), gcsRows(), []row{recallRow()})
+	return slices.Concat(mainRows(), ownJobRows(), recordRows(), featureRows(), nearRows(), portableRows(), optionRows(), codecRows(), memoryRows(), wideRows(), wayRows(), libraryRows(), clusterRows(), gcsRows(), []row{recallRow()})
 }

@@ -19,6 +19,9 @@ type Block struct {
 	Offset int64
 	// linesBefore is counted only in a pipe, which cannot be read again.
 	linesBefore int64
+	// turn is set while Text is a huge one. usual is then the buffer to go back to.
+	turn  turns
+	usual []byte
 }
 
 // Settings says how bytes become text. Its fields are documented in textfile.Params.

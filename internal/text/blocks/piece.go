@@ -174,7 +174,11 @@ func (p *piece) read(buffer []byte) (n int, err error) {
 }
 
 // readMore appends about a block to text, and less near the end of the range.
-func (p *piece) readMore(ctx context.Context, text []byte) ([]byte, error) {
+func (p *piece) readMore(ctx context.Context, block *Block, text []byte) ([]byte, error) {
+	text, err := block.awaitTurn(ctx, text)
+	if err != nil {
+		return nil, err
+	}
 	const beyondEnd, hugeLine = 4 << 10, 4 << 20
 	size := cmp.Or(p.settings.BlockSize, defaultBlockSize)
 	if left := p.End - p.offset - int64(len(text)); left > 0 && left < int64(size) {
@@ -205,7 +209,7 @@ func (p *piece) fill(ctx context.Context, block *Block) error {
 	// No terminator starts before searched.
 	for searched := 0; ; {
 		var err error
-		if text, err = p.readMore(ctx, text); err != nil {
+		if text, err = p.readMore(ctx, block, text); err != nil {
 			return err
 		}
 		if p.searching {

@@ -71,8 +71,10 @@ var spare = sync.Pool{New: func() any { return &Block{} }}
 func (r *Reader) Each(ctx context.Context, use func(*Block) error) error {
 	block := spare.Get().(*Block)
 	defer spare.Put(block)
+	defer block.endTurn()
 	for p := r.take(); p != nil; p = r.take() {
 		for {
+			block.endTurn()
 			got, err := p.nextBlock(ctx, block)
 			if err != nil {
 				return err

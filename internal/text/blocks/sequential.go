@@ -64,7 +64,7 @@ func (p *piece) fillSequentially(ctx context.Context, block *Block) (err error) 
 	limit := cmp.Or(p.settings.MaxLine, DefaultMaxLine)
 	// Each try starts from the top, so in a huge record they come ever more seldom.
 	for tried := 0; ; {
-		if text, err = p.readMore(ctx, text); err != nil {
+		if text, err = p.readMore(ctx, block, text); err != nil {
 			return err
 		}
 		if !p.atEOF && len(text) < 2*tried && len(text) <= limit {
@@ -96,8 +96,8 @@ func (r *Reader) Explain(ctx context.Context, block *Block, at int, err error) e
 	if r.file.Kind != storage.Pipe && block.Offset > 0 {
 		again := NewReader(r.storage, record.Range{File: r.file, End: r.file.Size}, r.settings, WordEnds)
 		defer again.Close()
-		again.splittable = again.splittable && r.splittable // so that its offsets mean the same
-		_ = again.Each(ctx, func(earlier *Block) error {    // an error only ends the count early
+		again.splittable = again.splittable && r.splittable            // so that its offsets mean the same
+		_ = again.Each(withoutTurns(ctx), func(earlier *Block) error { // an error only ends the count early
 			left := max(block.Offset-earlier.Offset, 0)
 			line += int64(new(scan.Scanner).CountLineEnds(earlier.Text[:min(left, int64(len(earlier.Text)))]))
 			if left <= int64(len(earlier.Text)) {

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/io/record/scan"
 )
 
 // A Selector picks a field, counted from 1. Fields lie between runs of spaces and
@@ -34,7 +35,7 @@ func (s Selector) Find(line []byte) (start, end int, ok bool) {
 	case s.number == 0:
 		return 0, len(line), true
 	case !s.Delimited():
-		return s.findBetweenBlanks(line)
+		return scan.BetweenBlanks(line, s.number)
 	}
 	for left := s.number; ; left-- {
 		end = start + s.quotedLength(line[start:])
@@ -49,23 +50,6 @@ func (s Selector) Find(line []byte) (start, end int, ok bool) {
 		start = end + len(s.delimiter)
 	}
 }
-
-func (s Selector) findBetweenBlanks(line []byte) (start, end int, ok bool) {
-	for range s.number {
-		for start = end; start < len(line) && isBlank(line[start]); {
-			start++
-		}
-		if start == len(line) {
-			return 0, 0, false
-		}
-		for end = start; end < len(line) && !isBlank(line[end]); {
-			end++
-		}
-	}
-	return start, end, true
-}
-
-func isBlank(c byte) bool { return c == ' ' || c == '\t' }
 
 // quotedLength returns how far the quoted text at the start of a field reaches. It
 // is 0 if there is none, and a quote that is never closed is ordinary text.

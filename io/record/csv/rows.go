@@ -63,6 +63,9 @@ func (s *splitter) split(text []byte, from int, use func(*row) error) error {
 	*r = row{start: from, cells: r.cells[:0]}
 	current := cell{start: from}
 	for at := from; at < len(text); at++ {
+		for at < len(text)-1 && !s.special[text[at]] {
+			at++
+		}
 		switch c := text[at]; {
 		case !s.special[c]:
 		case c == delimiter:

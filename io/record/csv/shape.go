@@ -38,20 +38,27 @@ func (s shape) split(text []byte, use func(*row)) error {
 	})
 }
 
-// Cells calls a column without a name by its number.
-func (s shape) Cells(text []byte, use func(column string, value []byte, isJSON bool)) error {
-	return s.split(text, func(r *row) {
-		b := record.Batch{Text: slices.Clip(text)}
-		for i := range r.cells {
-			switch value := s.Rows.value(&b, &r.cells[i]); {
-			case value == record.Missing:
-			case i < len(s.Columns):
-				use(s.Columns[i], value.In(b.Text), false)
-			case s.Header == "":
-				use(strconv.Itoa(i+1), value.In(b.Text), false)
+// NewCellReader calls a column without a name by its number.
+func (s shape) NewCellReader() record.CellReader {
+	rows, names := newSplitter(s.Rows), slices.Clip(s.Columns)
+	var b record.Batch
+	var cells []record.Cell
+	take := func(r *row) error {
+		for s.Header == "" && len(names) < len(r.cells) {
+			names = append(names, strconv.Itoa(len(names)+1))
+		}
+		for i := range min(len(r.cells), len(names)) {
+			if value := s.Rows.value(&b, &r.cells[i]); value != record.Missing {
+				cells = append(cells, record.Cell{Column: names[i], Value: value.In(b.Text)})
 			}
 		}
-	})
+		return nil
+	}
+	return func(text []byte) ([]record.Cell, error) {
+		b.Text, cells = append(b.Text[:0], text...), cells[:0] // values with escapes are put after it
+		err := rows.split(b.Text, 0, take)
+		return cells, err
+	}
 }
 
 func (s shape) AppendRow(dst, text []byte, countColumn string, count int64) []byte {

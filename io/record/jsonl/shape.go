@@ -14,20 +14,34 @@ type shape struct{}
 
 func (shape) Dialect() record.Dialect { return record.Dialect{Format: "jsonl"} }
 
-func (shape) Cells(text []byte, use func(column string, value []byte, isJSON bool)) error {
-	isObject := EachMember(text, func(name, value []byte) bool {
-		column := string(AppendDecoded(nil, name))
-		if value[0] == '"' {
-			use(column, AppendDecoded(nil, value[1:len(value)-1]), false)
-		} else if string(value) != "null" {
-			use(column, value, true)
+func (shape) NewCellReader() record.CellReader {
+	var cells []record.Cell
+	var decoded []byte
+	// The names of one record are mostly those of the next.
+	var names []string
+	return func(text []byte) ([]record.Cell, error) {
+		cells, decoded = cells[:0], decoded[:0]
+		member := 0
+		isObject := EachMember(text, func(name, value []byte) bool {
+			start := len(decoded)
+			decoded = AppendDecoded(decoded, name)
+			if member == len(names) || names[member] != string(decoded[start:]) {
+				names = append(names[:member], string(decoded[start:]))
+			}
+			if value[0] == '"' {
+				decoded = AppendDecoded(decoded[:start], value[1:len(value)-1])
+				cells = append(cells, record.Cell{Column: names[member], Value: decoded[start:]})
+			} else if string(value) != "null" {
+				cells = append(cells, record.Cell{Column: names[member], Value: value, IsJSON: true})
+			}
+			member++
+			return true
+		})
+		if !isObject {
+			return nil, fault.Input("the record %.100q is not an object, so it has no columns", text)
 		}
-		return true
-	})
-	if !isObject {
-		return fault.Input("the record %.100q is not an object, so it has no columns", text)
+		return cells, nil
 	}
-	return nil
 }
 
 func (shape) AppendRow(dst, text []byte, countColumn string, count int64) []byte {

@@ -64,10 +64,10 @@ func appendColumns(columns []column, group parquet.Node, path []string, lists []
 			continue
 		}
 		c := column{name: strings.Join(path, "."), kind: field.Type().Kind(), repeated: len(lists) > 0, lists: lists}
-		c.isText = c.kind == parquet.ByteArray && !c.isJSON
 		c.clock = clockOf(field.Type())
 		c.nested = len(path) > 1 || c.repeated
 		c.appendText, c.isJSON = textOf(field.Type())
+		c.isText = c.kind == parquet.ByteArray && !c.isJSON
 		columns = append(columns, c)
 	}
 	return columns
@@ -186,7 +186,7 @@ func appendPair(dst []byte, n int) []byte { return append(dst, '0'+byte(n/10), '
 func appendDecimal(dst []byte, v parquet.Value, scale int) []byte {
 	var unscaled []byte
 	if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {
-		unscaled = appendPlain(nil, v)
+		unscaled = appendPlain(make([]byte, 0, len("-9223372036854775808")), v)
 	} else { // in two's complement
 		raw := v.ByteArray()
 		n := new(big.Int).SetBytes(raw)
@@ -202,8 +202,11 @@ func appendDecimal(dst []byte, v parquet.Value, scale int) []byte {
 	if scale <= 0 {
 		return append(dst, digits...)
 	}
-	digits = append(bytes.Repeat([]byte("0"), max(scale+1-len(digits), 0)), digits...)
-	return append(append(append(dst, digits[:len(digits)-scale]...), '.'), digits[len(digits)-scale:]...)
+	for range scale + 1 - len(digits) {
+		dst = append(dst, '0')
+	}
+	dst = append(dst, digits...)
+	return slices.Insert(dst, len(dst)-scale, '.')
 }
 
 // appendValues appends the text of a column's values in one row, and reports whether there are any.

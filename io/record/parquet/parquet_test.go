@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -11,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/parquet-go/parquet-go"
 
 	"github.com/beamtally/beamtally/internal/dev/testenv"
 	"github.com/beamtally/beamtally/internal/dev/testenv/recordtest"
@@ -142,4 +145,12 @@ func TestErrorsNameTheFile(t *testing.T) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
 	}
+}
+
+func TestDecimalInBytesIsReadAsANumber(t *testing.T) {
+	var content strings.Builder
+	w := parquet.NewWriter(&content, parquet.NewSchema("prices", parquet.Group{"price": parquet.Decimal(2, 9, parquet.ByteArrayType)}))
+	_, err := w.WriteRows([]parquet.Row{{parquet.ByteArrayValue([]byte{0x04, 0xd2})}, {parquet.ByteArrayValue([]byte{0xfb})}})
+	testenv.Must(t, errors.Join(err, w.Close()))
+	checkColumns(t, store(t, content.String()), map[string][]string{"price": {"12.34", "-0.05"}}, 1<<20)
 }

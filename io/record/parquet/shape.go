@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"strings"
@@ -97,17 +98,32 @@ func (s shape) parse() (*parsed, error) {
 
 func (s shape) Dialect() record.Dialect { return record.Dialect{Format: "parquet", Types: s.Types} }
 
-func (s shape) Cells(text []byte, use func(column string, value []byte, isJSON bool)) error {
+func (s shape) NewCellReader() record.CellReader {
 	p, err := s.parse()
-	if err != nil {
-		return err
-	}
-	decodeRow(nil, text, p.columns).Range(func(at int, values []parquet.Value) bool {
-		c := &p.columns[at]
-		if value, present := c.appendValues(nil, values); present {
-			use(c.name, value, (c.isJSON || c.repeated) && json.Valid(value)) // which NaN is not
+	var row parquet.Row
+	var cells []record.Cell
+	var texts []byte
+	return func(text []byte) ([]record.Cell, error) {
+		if err != nil {
+			return nil, err
 		}
-		return true
-	})
-	return nil
+		row, cells, texts = decodeRow(row[:0], text, p.columns), cells[:0], texts[:0]
+		row.Range(func(at int, values []parquet.Value) bool {
+			c, start := &p.columns[at], len(texts)
+			var present bool
+			if texts, present = c.appendValues(texts, values); present {
+				cells = append(cells, record.Cell{Column: c.name, Value: texts[start:], IsJSON: c.holdsJSON(texts[start:])})
+			}
+			return true
+		})
+		return cells, nil
+	}
+}
+
+// holdsJSON is false for NaN and the infinities.
+func (c *column) holdsJSON(text []byte) bool {
+	if c.repeated {
+		return json.Valid(text)
+	}
+	return c.isJSON && !bytes.HasSuffix(text, []byte("NaN")) && !bytes.HasSuffix(text, []byte("Inf"))
 }

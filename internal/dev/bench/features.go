@@ -1,0 +1,82 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+)
+
+var (
+	// surveys has its date in the middle of forty short columns.
+	surveys = generated("surveys.csv", 2_500_000, func(w *bytes.Buffer, number int, r *rand.Rand) {
+		for column := range 40 {
+			switch {
+			case number == 0:
+				fmt.Fprint(w, "q", column)
+			case column == 25:
+				w.WriteString(logTime(r.IntN(1<<22), r).Format(time.DateOnly))
+			default:
+				w.WriteString(pick(r, "yes", "no", "", "1", "2", "often", "47.5"))
+			}
+			w.WriteByte(",\n"[column/39])
+		}
+	})
+	visits = generated("visits.csv", 20_000_000, func(w *bytes.Buffer, number int, r *rand.Rand) {
+		if number == 0 {
+			w.WriteString("user,day\n")
+		}
+		fmt.Fprintf(w, "%d,%s\n", r.IntN(1_000_000), logTime(number/8, r).Format(time.DateOnly))
+	})
+)
+
+// tableRow has ClickHouse and DuckDB run one query on TABLE, and write it in a format.
+func tableRow(name, command string, in input, tables [2]string, format, query string) row {
+	formats := map[string][2]string{
+		"tsv": {"TSVRaw", `format csv, delimiter E'\t', header false`}, "csv": {"CSVWithNames", "format csv"},
+		"json": {"JSONEachRow", "format json"}, "parquet": {"Parquet", "format parquet"},
+	}[format]
+	return row{name: "features/" + name, input: in, command: command, peers: []peer{
+		database("ClickHouse", `insert into function file('{out}', '`+formats[0]+`') `+strings.ReplaceAll(query, "TABLE", tables[0])),
+		database("DuckDB", `copy (`+strings.ReplaceAll(query, "TABLE", tables[1])+`) to '{out}' (`+formats[1]+`)`),
+	}}
+}
+
+// featureRows time the options for records, on tables of other shapes too.
+func featureRows() []row {
+	csv, json := [2]string{clickHouseOrders, duckOrders}, [2]string{clickHouseEvents, duckEvents}
+	parquet := [2]string{`file('{in}', 'Parquet')`, `'{in}'`}
+	guessed := [2]string{`file('{in}', 'CSVWithNames')`, `read_csv('{in}')`}
+	lines := [2]string{clickHouseLines, duckLines}
+	words := [2]string{
+		`(select arrayJoin(splitByWhitespace(line)) as word from ` + clickHouseLines + `)`,
+		`(select unnest(string_split(replace(line, E'\t', ' '), ' ')) as word from ` + duckLines + `)`,
+	}
+	count := func(keys string) string { return `select ` + keys + `, count(*) from TABLE group by all order by all` }
+	const unique = `select distinct on (email) * from TABLE`
+	return []row{
+		tableRow("per day, 40 columns", "datecount", surveys, guessed, "tsv", count(`q25`)),
+		tableRow("per day, 2 columns", "datecount", visits, guessed, "tsv", count(`day`)),
+		tableRow("users per day, 2 columns", "datecount --distinct=user", visits, guessed, "tsv", `select day, count(distinct user) from TABLE group by all order by all`),
+		tableRow("per day and country, CSV", "datecount --group=country", orders, csv, "tsv", count(`ordered::date, country`)),
+		tableRow("per hour, CSV", "datecount --by=hour", orders, csv, "tsv", count(`date_trunc('hour', ordered)`)),
+		tableRow("per day where, JSON", "datecount --where=type=push", events, json, "tsv",
+			`select substring(created_at, 1, 10), count(*) from TABLE where type = 'push' group by all order by all`),
+		tableRow("per day by --date-format, JSON log", "datecount --date-format=%Y-%m-%d", jsonLog, lines, "tsv",
+			count(`substring(line, position('"time":"' in line) + 8, 10)`)),
+		tableRow("values of a column, CSV", "wordcount --tokenizer=none --field=email", orders, csv, "tsv", count(`email`)),
+		tableRow("values of a column, Parquet", "wordcount --tokenizer=none --field=email", ordersParquet, parquet, "tsv", count(`email`)),
+		tableRow("values of a field, access log", "wordcount --field=7", accessLog, [2]string{
+			`(select splitByChar(' ', line, 8)[7] as path from ` + clickHouseLines + `)`, `(select split_part(line, ' ', 7) as path from ` + duckLines + `)`,
+		}, "tsv", count(`path`)),
+		tableRow("words to CSV", "wordcount --format=csv", code, words, "csv", count(`word`)),
+		tableRow("words to JSON", "wordcount --format=json", code, words, "json", count(`word`)),
+		tableRow("dedup of whole rows, CSV", "dedup", visits, guessed, "csv", `select distinct * from TABLE order by all`),
+		tableRow("dedup by e-mail, sorted, CSV", "dedup --field=email", orders, csv, "csv", unique+` order by email`),
+		tableRow("dedup by e-mail, sorted, Parquet", "dedup --field=email", ordersParquet, parquet, "parquet", unique+` order by email`),
+		tableRow("dedup keeping the highest, CSV", "dedup --field=email --keep=max:id", orders, csv, "csv", unique+` order by email, id desc`),
+		tableRow("dedup, CSV to JSON", "dedup --field=email --order=first-seen --format=json", orders, csv, "json", unique),
+		tableRow("dedup, Parquet to CSV", "dedup --field=email --order=first-seen --format=csv", ordersParquet, parquet, "csv", unique),
+	}
+}
