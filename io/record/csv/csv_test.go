@@ -2,6 +2,7 @@ package csv
 
 import (
 	"encoding/csv"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"reflect"
@@ -11,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/dev/testenv"
 	"github.com/beamtally/beamtally/internal/dev/testenv/recordtest"
 	"github.com/beamtally/beamtally/internal/text/blocks"
@@ -184,6 +186,9 @@ func TestDialectsAndHeaders(t *testing.T) {
 		{"words over numbers", "a,b\nx,1\ny,2\n", Format{}, "1", []string{"x", "y"}},
 		{"no evidence", "a,b\nx,y\n", Format{}, "1", []string{"a", "x"}},
 		{"Spark's escapes", "a,b\n\"x\\\"y\",1\n", Format{}, "a", []string{`x"y`}},
+		{"Spark's escapes over lines", "a,b\n1,\"\\\"x\\\"\ny\"\n2,z\n", Format{}, "b", []string{"\"x\"\ny", "z"}},
+		{"title as wide as the table", "Exported,today\nname,town\nana,Rome\n", Format{}, "name", []string{"ana"}},
+		{"title with the name", "Report for:,Email\nid,email\n1,a@example.com\n", Format{}, "email", []string{"a@example.com"}},
 		{"stray quote in TSV", "a\tb\n\"x\t1\n5\" y\t2\n", Format{}, "a", []string{`"x`, `5" y`}},
 		{"Hive", "\"x\x011\n\\N\x012\n", Format{Delimiter: "\x01", Header: No}, "1", []string{`"x`, recordtest.Missing}},
 		{"backslashes", "a,b\nx\\,y\\n,1\n", Format{Quoting: Backslash}, "a", []string{"x,y\n"}},
@@ -220,6 +225,14 @@ func TestWidestRowIsRead(t *testing.T) {
 	rows, err := read(t, t.TempDir(), text, Format{Header: No}, 1, fmt.Sprint(record.MaxColumns))
 	if got := recordtest.Column(rows, 1); err != nil || !slices.Equal(got, []string{"last"}) {
 		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestValueIsNotTakenForTheNameOfAField(t *testing.T) {
+	for _, text := range []string{"id,channel\n1,email\n2,post\n", "who,channel,town\nana,email,Rome\nbo,post,Oslo\n", "who,channel\nbo,post\nana,email\n"} {
+		if rows, err := read(t, t.TempDir(), text, Format{}, 1, "email"); !errors.Is(err, fault.ErrInput) && !errors.Is(err, fault.ErrParams) {
+			t.Errorf("%q gave %q, %v", text, rows, err)
+		}
 	}
 }
 

@@ -90,14 +90,19 @@ func (d *dialect) follow(text []byte, open int, isAll bool) quoted {
 	case d.Quoting == Paired:
 		return quoted{close: notQuoted}
 	}
-	// Spark escapes with a backslash. That reading is tried within the line.
-	line := text
-	if end := bytes.IndexAny(text[open:], "\r\n"); end >= 0 {
-		line = text[:open+end]
-	} else if !isAll {
-		return quoted{close: unclosed}
+	// Spark escapes with a backslash. That reading is tried within the line, and further if \" has ended the cell.
+	reach := bytes.IndexAny(text[open:], "\r\n")
+	if reach >= 0 && q.close >= 0 && text[q.close-1] == '\\' {
+		reach = max(reach, maxPaired)
 	}
-	if spark := closeOf(line, open, true); spark.close >= 0 && d.endsCell(text, spark.close+1) {
+	near := text
+	if reach >= 0 && open+reach < len(text) {
+		near, isAll = text[:open+reach], true
+	}
+	switch spark := closeOf(near, open, true); {
+	case !isAll && (spark.close == unclosed || spark.close+len(d.Delimiter) >= len(text)):
+		return quoted{close: unclosed}
+	case spark.close >= 0 && d.endsCell(text, spark.close+1):
 		return spark
 	}
 	return q

@@ -116,16 +116,37 @@ func (s sample) fit(fields []string) int {
 	return fit
 }
 
-// findHeader returns the first row that has the first of the fields that is a name, or -1.
+// findHeader returns the row that names the first of the fields that is a name, or -1. Rows above it
+// are dropped, so it must not be a record that merely has the name as a value.
 func (s sample) findHeader(fields []string) int {
 	at := slices.IndexFunc(fields, func(field string) bool { return record.Number(field) == 0 })
 	if at < 0 {
 		return -1
 	}
-	return slices.IndexFunc(s.rows, func(row []string) bool {
-		column, _ := record.FindColumn(row, fields[at])
+	hasName := func(i int) bool {
+		column, _ := record.FindColumn(s.rows[i], fields[at])
 		return column >= 0
-	})
+	}
+	for i := range s.rows {
+		if !hasName(i) || i > s.belowTitle() && s.isWithinTable(i) {
+			continue
+		}
+		if next := i + 1; next < len(s.rows) && hasName(next) && !slices.Equal(s.rows[i], s.rows[next]) && s.judge(next) == isHeader {
+			return next // a title has the name too
+		}
+		return i
+	}
+	return -1
+}
+
+// isWithinTable reports whether the row above has as many cells, and nothing shows a row to be a header. A title of
+// two cells may stand above two columns of words, though.
+func (s sample) isWithinTable(row int) bool {
+	if above := s.rows[row-1]; len(above) != len(s.rows[row]) || filled(above) <= len(above)/2 {
+		return false
+	}
+	verdict := s.judge(row)
+	return verdict == isData || verdict == noEvidence && (s.width > 2 || row > s.belowTitle()+1)
 }
 
 // belowTitle returns the first row that is not a title: one cell, above rows of several.

@@ -135,7 +135,7 @@ func (s *source) open(ctx context.Context) error {
 	if uint64(rows) > s.File.Room {
 		return fault.Limit("it has more than %d rows, its limit among inputs of this size", s.File.Room)
 	}
-	if s.table.Shape, err = shapeOf(file.Schema()); err != nil {
+	if s.table.Shape, err = shapeOf(file); err != nil {
 		return err
 	}
 	for _, c := range s.columns {

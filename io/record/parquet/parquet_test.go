@@ -154,3 +154,21 @@ func TestDecimalInBytesIsReadAsANumber(t *testing.T) {
 	testenv.Must(t, errors.Join(err, w.Close()))
 	checkColumns(t, store(t, content.String()), map[string][]string{"price": {"12.34", "-0.05"}}, 1<<20)
 }
+
+func TestNotesOfArrowAreWrittenAgain(t *testing.T) {
+	content := load(t, "pyarrow")
+	file, err := parquet.OpenFile(strings.NewReader(content), int64(len(content)))
+	testenv.Must(t, err)
+	want, _ := file.Lookup("ARROW:schema")
+	s, err := shapeOf(file)
+	testenv.Must(t, err)
+	var written strings.Builder
+	w, err := s.NewWriter(&written, "")
+	testenv.Must(t, err)
+	testenv.Must(t, w.Close())
+	file, err = parquet.OpenFile(strings.NewReader(written.String()), int64(written.Len()))
+	testenv.Must(t, err)
+	if got, _ := file.Lookup("ARROW:schema"); got != want || want == "" {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

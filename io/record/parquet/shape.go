@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/beamtally/beamtally/io/record"
 )
@@ -63,13 +64,16 @@ func valueOf(kind parquet.Kind, content []byte, isNull bool) parquet.Value {
 type shape struct {
 	// Empty is a file with the schema and no rows, and Types is that schema as text.
 	Empty, Types string
+	// Notes is where Arrow and others keep what the schema cannot say, such as a time zone.
+	Notes []format.KeyValue
 }
 
-func shapeOf(schema *parquet.Schema) (shape, error) {
+func shapeOf(file *parquet.File) (shape, error) {
 	var empty strings.Builder
+	schema := file.Schema()
 	err := parquet.NewWriter(&empty, schema).Close()
 	_, types, _ := strings.Cut(schema.String(), "{") // after the name, which each writer picks
-	return shape{empty.String(), types}, err
+	return shape{empty.String(), types, file.Metadata().KeyValueMetadata}, err
 }
 
 // parsed is a shape made ready for use.

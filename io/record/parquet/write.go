@@ -28,7 +28,11 @@ func (s shape) NewWriter(w io.Writer, countColumn string) (io.WriteCloser, error
 	if countColumn != "" {
 		schema = parquet.NewSchema(schema.Name(), extended{schema, parquet.Group{countColumn: parquet.Int(64)}.Fields()[0]})
 	}
-	return &writer{file: newFile(w, schema), columns: p.columns, counts: countColumn != ""}, nil
+	file := newFile(w, schema)
+	for i := 0; countColumn == "" && i < len(s.Notes); i++ { // they would not describe one more column
+		file.SetKeyValueMetadata(s.Notes[i].Key, s.Notes[i].Value)
+	}
+	return &writer{file: file, columns: p.columns, counts: countColumn != ""}, nil
 }
 
 func newFile(w io.Writer, schema *parquet.Schema) *parquet.Writer { //nolint:staticcheck // the generic one wants a Go type for its rows

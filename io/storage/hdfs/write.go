@@ -42,7 +42,8 @@ func (c *Cluster) Write(ctx context.Context, path driver.Path, options driver.Wr
 	if err := c.call(ctx, "create", path, func(*hdfs.Client, bool) error { wanted = c.wantedLayout(); return nil }); err != nil {
 		return err
 	}
-	var giveUp time.Time
+	var firstFailure time.Time
+	patience := retryTimeouts * c.config.timeout("dfs.client.socket-timeout")
 	for attempt, used := 0, wanted; ; attempt++ {
 		unfinished := path.Unfinished()
 		err := c.writeOnce(ctx, unfinished, path, used, options, fill)
@@ -59,17 +60,17 @@ func (c *Cluster) Write(ctx context.Context, path driver.Path, options driver.Wr
 		}
 		_ = c.RemoveAll(context.WithoutCancel(ctx), unfinished)
 		if attempt == 0 {
-			giveUp = time.Now().Add(retryTimeouts * c.config.timeout("dfs.client.socket-timeout"))
+			firstFailure = time.Now()
 		}
 		_, mayPass := errors.AsType[dataNodeError](err)
 		switch {
 		case !mayPass && !foundNoDataNode(err):
 			return err
-		case !mayPass, attempt == attemptsWithTwoReplicas+attemptsWithOneReplica, time.Now().After(giveUp):
+		case !mayPass, attempt == attemptsWithTwoReplicas+attemptsWithOneReplica, time.Since(firstFailure) > patience:
 			return c.mentionSpace(err)
 		}
 		used.replicas = min(wanted.replicas, 2)
-		if attempt >= attemptsWithTwoReplicas {
+		if attempt >= attemptsWithTwoReplicas || time.Since(firstFailure) > patience/3 { // a node that hangs leaves time for few attempts
 			used.replicas = 1
 		}
 		used.blockSize = max(wanted.blockSize, min(options.SizeHint*5/4>>20<<20, maxRetryBlock))
