@@ -7,12 +7,15 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// PieceSize is how much a piece of [Config.InOrder] may render before it has to wait for its turn.
+// PieceSize is the least that a piece of [Config.InOrder] may render before it has to wait for its turn.
 const PieceSize = 8 << 20
 
 // InOrder renders so many pieces side by side. write gets their bytes in order, on the caller's goroutine.
 func (c Config) InOrder(ctx context.Context, pieces int, render func(ctx context.Context, piece int, out *Output) error, write func([]byte) error) error {
 	workers := min(c.Workers(), max(int(c.working()/(2*PieceSize)), 1))
+	// Records grow when they are unpacked or converted.
+	const mostGrowth = 8
+	room := min(max(c.working()/int64(2*workers), PieceSize), mostGrowth*PieceSize)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	group, working := errgroup.WithContext(ctx)
@@ -20,7 +23,7 @@ func (c Config) InOrder(ctx context.Context, pieces int, render func(ctx context
 	group.Go(func() error {
 		defer close(toWrite)
 		for piece := range pieces {
-			slot := &keyRange{output: make(chan []byte, PieceSize/chunkSize+1)}
+			slot := &keyRange{output: make(chan []byte, room/chunkSize+1)}
 			if !send(working, toWrite, slot) {
 				return working.Err()
 			}

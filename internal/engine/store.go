@@ -137,16 +137,23 @@ func (s *store) offerPayload(offset uint32, p payload) {
 	// Positions mostly rise, which saves the cache miss of a look at the one held.
 	isLatest := p.position > s.lastPosition
 	s.lastPosition = max(s.lastPosition, p.position)
-	if binary.LittleEndian.Uint32(s.bytes[offset-payloadAt:]) != 0 {
+	size := positionSize + len(p.text)
+	if at := binary.LittleEndian.Uint32(s.bytes[offset-payloadAt:]); at != 0 {
 		if isLatest {
 			return
 		}
-		held := s.payload(offset)
+		held := s.keyAt(at)
 		if cmp.Or(cmp.Compare(binary.BigEndian.Uint64(held), p.position), bytes.Compare(held[positionSize:], p.text)) <= 0 {
 			return
 		}
+		if size <= len(held) {
+			binary.LittleEndian.PutUint32(s.bytes[at-lengthAt:], uint32(size))
+			binary.BigEndian.PutUint64(held, p.position)
+			copy(held[positionSize:], p.text)
+			return
+		}
 	}
-	s.bytes = binary.LittleEndian.AppendUint32(s.bytes, uint32(positionSize+len(p.text)))
+	s.bytes = binary.LittleEndian.AppendUint32(s.bytes, uint32(size))
 	binary.LittleEndian.PutUint32(s.bytes[offset-payloadAt:], uint32(len(s.bytes)))
 	s.bytes = AppendBytes(binary.BigEndian.AppendUint64(s.bytes, p.position), p.text)
 }

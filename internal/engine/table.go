@@ -76,17 +76,21 @@ func (t *Table) PutFirst(key []byte, count int64, position uint64, text []byte) 
 	t.settleIfFull()
 }
 
-// AddFirst is PutFirst for each of the keys in text, with 1, no text, and base plus its start as its position.
-func (t *Table) AddFirst(text []byte, keys []scan.Span, base uint64) {
+// AddFirst is PutFirst with 1 for each of the keys in text. Its position is base plus the start of its record, whose
+// text is kept if withText is set.
+func (t *Table) AddFirst(text []byte, keys, records []scan.Span, base uint64, withText bool) {
 	t.Settle()
 	text = slices.Grow(text, shortKeySize)
 	for batch := range slices.Chunk(keys, batchSize) {
 		payloads := slices.Grow(t.pending.payloads, batchSize)[:len(batch)]
-		for i, key := range batch {
-			payloads[i] = payload{position: base + uint64(key.Start)}
+		for i, record := range records[:len(batch)] {
+			payloads[i] = payload{position: base + uint64(record.Start)}
+			if withText {
+				payloads[i].text = record.In(text)
+			}
 		}
 		t.insert(batchOf{text: text, keys: batch, payloads: payloads}, wholeBatch[:len(batch)])
-		t.pending.payloads = payloads[:0]
+		t.pending.payloads, records = payloads[:0], records[len(batch):]
 	}
 }
 

@@ -4,9 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"math"
-	"runtime"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 
@@ -36,11 +33,8 @@ var helpers atomic.Int64
 
 func maxHelpers() int64 {
 	const unitMemory = 16 << 20
-	return min(2*int64(runtime.GOMAXPROCS(0)), memoryLimit()/4/unitMemory)
+	return ahead.Most(unitMemory)
 }
-
-// memoryLimit is that of the garbage collector, which the commands set by their budget.
-func memoryLimit() int64 { return min(debug.SetMemoryLimit(-1), math.MaxInt64/2) }
 
 // A parallelReader decodes the units of a file side by side, and gives their bytes in order.
 type parallelReader struct {

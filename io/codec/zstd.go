@@ -6,6 +6,8 @@ import (
 	"io"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/beamtally/beamtally/internal/ahead"
 )
 
 // usualWindow is the largest that the zstd tool takes without --long or --ultra.
@@ -13,7 +15,7 @@ const usualWindow = 8 << 20
 
 func maxWindow() int64 {
 	const largest = 2 << 30
-	return min(max(memoryLimit()/4, usualWindow), largest)
+	return min(max(ahead.Memory(), usualWindow), largest)
 }
 
 // A zstdCutter finds the frames of a file, as long as those are small.

@@ -242,7 +242,7 @@ func (c *counter) findInField(batch *record.Batch, index int) datetext.Stamp {
 
 // findInValue is for a value that is known to be a time, and so may be a bare epoch.
 func (r *rules) findInValue(value []byte) datetext.Stamp {
-	if stamp := r.finder.Find(value, len(value)); stamp != 0 || r.finder.Pattern != nil {
+	if stamp := r.finder.FindInValue(value); stamp != 0 || r.finder.Pattern != nil {
 		return stamp
 	}
 	return r.finder.Epoch(value)

@@ -13,16 +13,19 @@ import (
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/text/fold"
 	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/io/record/scan"
 	"github.com/beamtally/beamtally/transforms/tally"
 )
 
-// With fields, each key starts with one of these.
+// A key that is one field as it stands needs no copy, unless it starts with escape, which UTF-8 never has.
+// Other keys of fields start with escape and then one of these, so that records without a key come last.
 const (
+	escape     = 0xff
 	withKey    = '0'
 	withoutKey = '1'
 )
 
-const hashSize = 4
+const tagSize, hashSize = 2, 4
 
 // WithoutKey is the note of the records whose compared fields are all empty or missing.
 const WithoutKey = "without a key"
@@ -94,7 +97,11 @@ func (k *keyer) Map(batch *record.Batch, emit *tally.Emitter) error {
 		return nil
 	}
 	if k.keeps == tally.FirstPosition && !k.Excepted && !k.changesRecord() {
-		emit.KeepEach(batch)
+		emit.KeepEach(batch, batch.Records)
+		return nil
+	}
+	if k.keeps == tally.FirstValue && !k.Excepted && k.comparesOneField() && standAsKeys(batch.Text, batch.Fields[0]) {
+		emit.KeepEach(batch, batch.Fields[0])
 		return nil
 	}
 	for i := range batch.Records {
@@ -122,15 +129,31 @@ func (k *keyer) keyAndRank(r record.Record, emit *tally.Emitter) (key, rank []by
 	if k.fields == 0 && !k.IgnoreCase && !k.Trim {
 		return r.Text(), rank, err
 	}
+	if k.comparesOneField() {
+		if value, _ := r.Field(0); standsAsKey(value) {
+			return value, rank, err
+		}
+	}
 	k.key = k.appendKey(k.key[:0], r, emit)
 	return k.key, rank, err
+}
+
+// comparesOneField reports whether keys can be a field as it stands.
+func (k *keyer) comparesOneField() bool {
+	return k.fields == 1 && !k.IgnoreCase && !k.Trim && !k.Rereads
+}
+
+func standsAsKey(value []byte) bool { return len(value) > 0 && value[0] != escape }
+
+func standAsKeys(text []byte, values []scan.Span) bool {
+	return !slices.ContainsFunc(values, func(value scan.Span) bool { return !standsAsKey(value.In(text)) })
 }
 
 func (k *keyer) appendKey(key []byte, r record.Record, emit *tally.Emitter) []byte {
 	if k.fields == 0 {
 		return append(key, k.plain(r.Text())...)
 	}
-	key = append(key, withKey)
+	key = append(key, escape, withKey)
 	if k.Rereads {
 		key = append(key, make([]byte, hashSize)...)
 	}
@@ -146,13 +169,13 @@ func (k *keyer) appendKey(key []byte, r record.Record, emit *tally.Emitter) []by
 		}
 	}
 	if size > 0 && k.Rereads { // any order will do, and that of a hash is the fastest to sort into
-		binary.LittleEndian.PutUint32(key[1:], uint32(xxhash.Sum64(key[1+hashSize:])))
+		binary.LittleEndian.PutUint32(key[tagSize:], uint32(xxhash.Sum64(key[tagSize+hashSize:])))
 	}
 	if size > 0 {
 		return key
 	}
 	emit.Note(WithoutKey, r)
-	return k.appendUnique(append(key[:0], withoutKey), r)
+	return k.appendUnique(append(key[:0], escape, withoutKey), r)
 }
 
 // plain returns what is compared of a value, valid until the next call.

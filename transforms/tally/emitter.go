@@ -99,15 +99,16 @@ func (e *Emitter) Keep(r record.Record, key, rank, value []byte) {
 	}
 }
 
-// KeepEach is Keep for each record of a batch, with its text as both the key and the value, and no rank.
-func (e *Emitter) KeepEach(batch *record.Batch) {
-	if e.keeps == FirstPosition && e.table != nil && e.ordered && batch.Positions == nil {
-		e.table.AddFirst(batch.Text, batch.Records, batch.Position)
+// KeepEach is Keep for each record of a batch, with its text as the value and no rank. keys has one for each
+// record, within the batch's text. It is faster than Keep.
+func (e *Emitter) KeepEach(batch *record.Batch, keys []scan.Span) {
+	if (e.keeps == FirstPosition || e.keeps == FirstValue) && e.table != nil && e.ordered && batch.Positions == nil {
+		e.table.AddFirst(batch.Text, keys, batch.Records, batch.Position, e.keeps == FirstValue)
 		return
 	}
-	for i := range batch.Records {
+	for i, key := range keys {
 		r := batch.Record(i)
-		e.Keep(r, r.Text(), nil, r.Text())
+		e.Keep(r, key.In(batch.Text), nil, r.Text())
 	}
 }
 

@@ -28,6 +28,9 @@ type Finder struct {
 	beforeYear, beforeClock recent
 	// minute is how the last line of a syslog started, up to its seconds.
 	minute recent
+	// matched is the last date of the Pattern.
+	matched recent
+	hour    recentHour
 	// cleaned is a line without its colours and invisible marks.
 	cleaned []byte
 }
@@ -42,7 +45,7 @@ type found struct {
 func (f *Finder) Find(line []byte, limit int) Stamp {
 	t := text(line)
 	if f.Pattern != nil {
-		return f.Pattern.find(t, limit, f.Clock)
+		return f.Pattern.find(t, limit, f.Clock, &f.matched)
 	}
 	date := f.first(t, 0)
 	// Nearly all lines of logs start with their date, or are a web server's.

@@ -12,6 +12,8 @@ import (
 type Pattern struct {
 	steps   []step
 	hasTime bool
+	// isNumbers is set if a match depends on nothing but its bytes, and one on each side.
+	isNumbers bool
 }
 
 // HasTime reports whether the pattern gives a time of day.
@@ -76,10 +78,10 @@ func Compile(pattern string) (*Pattern, error) {
 	case has("I") && !has("p"):
 		return nil, errors.New("%I needs %p")
 	}
-	return &Pattern{steps, has("HIs")}, nil
+	return &Pattern{steps, has("HIs"), strings.Trim(directives, "Yymdj\x00") == ""}, nil
 }
 
-func (p *Pattern) find(t text, limit int, clock bool) Stamp {
+func (p *Pattern) find(t text, limit int, clock bool, last *recent) Stamp {
 	first := p.steps[0]
 	for at := range min(limit, len(t)) {
 		switch c, before := t[at], t.at(at-1); {
@@ -87,12 +89,20 @@ func (p *Pattern) find(t text, limit int, clock bool) Stamp {
 		case (first.width() > 0 || first.directive == 's') && !isDigit(c):
 		case isDigit(c) && isDigit(before), first.directive != 0 && isLetter(c) && isLetter(before):
 		case c == ' ' && before == ' ':
+		case last.repeats(t, at):
+			return last.stamp
 		default:
-			if stamp := p.match(t, at); stamp != 0 && clock {
-				return stamp
-			} else if stamp != 0 {
-				return Date(stamp.Year(), stamp.Month(), stamp.Day())
+			stamp, end := p.match(t, at)
+			if stamp == 0 {
+				continue
 			}
+			if !clock {
+				stamp = Date(stamp.Year(), stamp.Month(), stamp.Day())
+			}
+			if p.isNumbers {
+				last.remember(t, stamp, at, at, end+1)
+			}
+			return stamp
 		}
 	}
 	return 0
@@ -106,16 +116,16 @@ type reading struct {
 	zone, epoch Stamp
 }
 
-func (p *Pattern) match(t text, at int) Stamp {
+func (p *Pattern) match(t text, at int) (_ Stamp, end int) {
 	var r reading
 	for _, s := range p.steps {
 		at = r.read(t, at, s, len(p.steps) == 1)
 		if at < 0 {
-			return 0
+			return 0, 0
 		}
 	}
 	if isDigit(t.at(at-1)) && isDigit(t.at(at)) {
-		return 0
+		return 0, 0
 	}
 	if r.hasTime && r.zone == 0 { // an offset counts even if the pattern stops short of it
 		for t.at(at) == ':' && isDigit(t.at(at+1)) {
@@ -123,7 +133,7 @@ func (p *Pattern) match(t text, at int) Stamp {
 		}
 		r.zone, _ = t.zone(t.skipFraction(at), true, r.stamp())
 	}
-	return r.stamp()
+	return r.stamp(), at
 }
 
 // read takes one step at at, and returns where it ends or -1.

@@ -9,6 +9,8 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress"
+
+	"github.com/beamtally/beamtally/internal/ahead"
 )
 
 // wholeFile stands in place of a count before a file that a [packer] has made.
@@ -54,61 +56,116 @@ type extended struct {
 
 func (e extended) Fields() []parquet.Field { return append(slices.Clip(e.Node.Fields()), e.last) }
 
+// A writer gathers rows, has other goroutines encode them into small files, and joins those in order.
 type writer struct {
 	file    *parquet.Writer //nolint:staticcheck // the generic one wants a Go type for its rows
 	columns []column
 	counts  bool
-	values  parquet.Row
-	rows    []parquet.Row
-	// held is about the size of the open row group.
-	held int
+	// rows are as AppendRow gives them.
+	rows     []byte
+	encoding []*ahead.Future[*encoder]
+	idle     []*encoder
+}
+
+// cutRow takes apart what AppendRow has made.
+func cutRow(rows []byte) (text []byte, count int64, rest []byte) {
+	count, countWidth := binary.Varint(rows)
+	size, sizeWidth := binary.Uvarint(rows[countWidth:])
+	rows = rows[countWidth+sizeWidth:]
+	return rows[:size], count, rows[size:]
 }
 
 // Write takes whole rows, as AppendRow gives them.
-func (w *writer) Write(chunk []byte) (int, error) {
-	for rest := chunk; len(rest) > 0; {
-		count, countWidth := binary.Varint(rest)
-		size, sizeWidth := binary.Uvarint(rest[countWidth:])
-		text := rest[countWidth+sizeWidth:][:size]
-		rest = rest[countWidth+sizeWidth+len(text):]
+func (w *writer) Write(chunk []byte) (_ int, err error) {
+	for rows := chunk; len(rows) > 0 && err == nil; {
+		text, count, rest := cutRow(rows)
 		if count != wholeFile {
-			w.addRow(text, count)
-		} else if err := w.join(text); err != nil {
-			return 0, err
+			w.rows = append(w.rows, rows[:len(rows)-len(rest)]...)
+		} else if err = w.flush(0); err == nil {
+			err = w.join(text)
 		}
+		rows = rest
 	}
-	return len(chunk), w.writeRows()
+	if err == nil && len(w.rows) >= packedSize {
+		// An encoder holds its rows, its columns and its file.
+		err = w.flush(int(ahead.Most(4 * packedSize)))
+	}
+	return len(chunk), err
 }
 
-func (w *writer) addRow(text []byte, count int64) {
-	first := len(w.values)
-	w.values, w.held = decodeRow(w.values, text, w.columns), w.held+len(text)
-	if w.counts {
-		w.values = append(w.values, parquet.Int64Value(count).Level(0, 0, len(w.columns)))
+// flush has the gathered rows encoded, and joins files until no more than so many are under way.
+func (w *writer) flush(underWay int) error {
+	if len(w.rows) > 0 {
+		e := w.takeEncoder()
+		e.rows, w.rows = w.rows, e.rows[:0]
+		w.encoding = append(w.encoding, ahead.Start(func() (*encoder, error) { return e, e.encode() }))
 	}
-	w.rows = append(w.rows, w.values[first:])
+	for ; len(w.encoding) > underWay; w.encoding = w.encoding[1:] {
+		e, err := w.encoding[0].Wait()
+		if err == nil {
+			err = w.join(e.bytes.Bytes())
+		}
+		if err != nil {
+			return err
+		}
+		w.idle = append(w.idle, e)
+	}
+	return nil
 }
 
-func (w *writer) writeRows() error {
-	const rowGroupSize = 16 << 20
-	_, err := w.file.WriteRows(w.rows)
-	w.values, w.rows = w.values[:0], w.rows[:0]
-	if err == nil && w.held >= rowGroupSize {
-		w.held, err = 0, w.file.Flush()
+func (w *writer) takeEncoder() (e *encoder) {
+	if last := len(w.idle) - 1; last >= 0 {
+		e, w.idle = w.idle[last], w.idle[:last]
+		return e
 	}
-	return err
+	e = &encoder{columns: w.columns, counts: w.counts}
+	e.file = newFile(&e.bytes, w.file.Schema())
+	return e
 }
 
 // join adds the rows of a file. The library copies its pages as they are, since it was written alike.
 func (w *writer) join(content []byte) error {
 	file, err := parquet.OpenFile(bytes.NewReader(content), int64(len(content)))
-	if err == nil {
-		err = w.writeRows()
-	}
 	for i := 0; err == nil && i < len(file.RowGroups()); i++ {
 		_, err = w.file.WriteRowGroup(file.RowGroups()[i])
 	}
 	return err
 }
 
-func (w *writer) Close() error { return w.file.Close() }
+func (w *writer) Close() error {
+	if err := w.flush(0); err != nil {
+		return err
+	}
+	return w.file.Close()
+}
+
+// An encoder makes a small file of some rows.
+type encoder struct {
+	columns []column
+	counts  bool
+	rows    []byte
+	file    *parquet.Writer //nolint:staticcheck // the generic one wants a Go type for its rows
+	bytes   bytes.Buffer
+}
+
+func (e *encoder) encode() error {
+	e.bytes.Reset()
+	e.file.Reset(&e.bytes)
+	var values parquet.Row
+	var batch []parquet.Row
+	for rest := e.rows; len(rest) > 0; values, batch = values[:0], batch[:0] {
+		for len(rest) > 0 && len(batch) < batchSize {
+			text, count, after := cutRow(rest)
+			first := len(values)
+			values, rest = decodeRow(values, text, e.columns), after
+			if e.counts {
+				values = append(values, parquet.Int64Value(count).Level(0, 0, len(e.columns)))
+			}
+			batch = append(batch, values[first:])
+		}
+		if _, err := e.file.WriteRows(batch); err != nil {
+			return err
+		}
+	}
+	return e.file.Close()
+}
