@@ -47,10 +47,15 @@ func (l *longKeys) insert(store *store, batch *batchOf, chosen []uint8) {
 			prefetch(unsafe.Pointer(&l.slots[0]), homes[:len(some)], nearSlots*longSlotSize-1)
 		}
 	}
-	if !isCached {
-		l.prefetchKeys(store, hashes[:len(chosen)])
+	// The keys that will be compared are loaded a few places ahead.
+	const ahead = 4 * prefetchBatch
+	for at := 0; !isCached && at < min(ahead, len(chosen)); at += prefetchBatch {
+		l.prefetchKeys(store, (*[prefetchBatch]uint32)(hashes[at:]))
 	}
 	for n, i := range chosen {
+		if n%prefetchBatch == 0 && !isCached && n+ahead < len(chosen) {
+			l.prefetchKeys(store, (*[prefetchBatch]uint32)(hashes[n+ahead:]))
+		}
 		key, hash := keys[i].In(text), hashes[uint8(n)]
 		slot := l.find(store, key, hash)
 		if slot.offset == 0 {
@@ -71,17 +76,15 @@ const cachedBytes = 256 << 10
 // nearSlots is how many slots from its home nearly every key is within. So many empty ones follow the last.
 const nearSlots = 4
 
-// prefetchKeys starts loading the keys that the slots near the homes of a batch point to.
-func (l *longKeys) prefetchKeys(store *store, hashes []uint32) {
-	var offsets [batchSize]uint32
-	likely, slots := 0, l.slots[:cap(l.slots)]
-	for _, hash := range hashes {
+// prefetchKeys starts loading the keys that the slots near some homes point to.
+func (l *longKeys) prefetchKeys(store *store, hashes *[prefetchBatch]uint32) {
+	var offsets [prefetchBatch]uint32
+	slots := l.slots[:cap(l.slots)]
+	for i, hash := range hashes {
 		near := (*[nearSlots]longSlot)(slots[l.home(hash):])
-		offset := max(near[0].offsetIf(hash), near[1].offsetIf(hash), near[2].offsetIf(hash), near[3].offsetIf(hash))
-		offsets[uint8(likely)] = offset - keyHeader
-		likely += oneIf(offset != 0)
+		offsets[i] = max(near[0].offsetIf(hash), near[1].offsetIf(hash), near[2].offsetIf(hash), near[3].offsetIf(hash), payloadAt) - payloadAt
 	}
-	prefetch(unsafe.Pointer(unsafe.SliceData(store.bytes)), offsets[:likely], cacheLine-1)
+	prefetch(unsafe.Pointer(unsafe.SliceData(store.bytes)), offsets[:], cacheLine-1)
 }
 
 func (s longSlot) offsetIf(hash uint32) uint32 { return s.offset & -uint32(oneIf(s.hash == hash)) }

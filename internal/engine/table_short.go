@@ -136,14 +136,19 @@ func (s *shortKeys) insert(batch *batchOf, chosen []uint8) {
 		s.resize(grown)
 	}
 	slots, used := s.slots, s.used
+	var onward [batchSize]uint32
+	loaded := len(chosen)
 	if len(slots) > cachedSlots { // these searches go on beyond the slot that was loaded
-		var onward [batchSize]uint32
 		for n, i := range chosen {
-			onward[n] = min(s.homes[i]+cacheLine, uint32(len(slots)*shortSlotSize-2*cacheLine))
+			onward[n] = min(s.homes[i]+uint32(shortSlotSize), uint32(len(slots)*shortSlotSize-2*cacheLine))
 		}
-		prefetch(unsafe.Pointer(&slots[0]), onward[:len(chosen)], cacheLine)
+		loaded = 0
 	}
-	for _, i := range chosen {
+	for n, i := range chosen {
+		if upTo := min(n+4*prefetchBatch, len(chosen)); n%prefetchBatch == 0 && loaded < upTo {
+			prefetch(unsafe.Pointer(&slots[0]), onward[loaded:upTo], cacheLine)
+			loaded = upTo
+		}
 		low, high := s.images[i].low, s.images[i].high
 		slot := find(slots, low, high, s.seed.home(low, high, len(slots)))
 		used += oneIf(slot.high == 0)
