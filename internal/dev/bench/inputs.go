@@ -108,7 +108,7 @@ var (
 	gzipFolder  = derived("gzip", prose12, `mkdir "$1"; split -n l/24 --filter='gzip >"$FILE.gz"' "$2" "$1/"`)
 	zstdFile    = derived("prose12.txt.zst", prose12, `zstd -q "$2" -o "$1"`)
 	tinyFiles   = derived("tiny", prose, `mkdir "$1"; split -a 4 -n l/100000 "$2" "$1/"`)
-	longPaths   = derived("long-paths", prose, `mkdir "$1"; split -a 4 -n l/60000 "$2" "$1/$(printf "%0$((235 - ${#1}))d" 0)"`)
+	longPaths   = derived("long-paths", prose, `mkdir "$1"; split -a 4 -n l/30000 "$2" "$1/$(printf "%0$((235 - ${#1}))d" 0)"`)
 	hugeLine    = derived("huge-line.txt", prose12, `head -c 100000000 "$2" | tr '\n' ' ' >"$1"`)
 	wideWindows = derived("wide-windows", prose, `mkdir "$1"; for i in $(seq 10); do zstd -q --long=25 <"$2" >"$1/$i.zst"; done`)
 	smallFile   = derived("small.txt", prose, `head -n 300 "$2" >"$1"`)

@@ -10,8 +10,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/fsouza/fake-gcs-server/fakestorage"
-
 	"github.com/beamtally/beamtally/internal/dev/testenv/fakegcs"
 )
 
@@ -72,7 +70,8 @@ func gcsRows() []row {
 		{name: "gcs/dedup in 64 MiB, with scratch in the bucket", input: distinct, reference: plainDedup,
 			ours: withGCS("", inShell(setUp+`; exec dedup --memory=64MiB --scratch=gs://`+fakegcs.Bucket+`/ "$1" "$2"`))},
 		{name: "gcs/10,000 objects in 1,000 folders, at 50 ms a call", input: smallFile,
-			ours: withGCS("slow", inShell(setUp+`; exec wordcount --recursive gs://`+fakegcs.Bucket+`/tiny "$2"`))},
+			reference: plainWords.of(derived("tiny-objects.txt", smallFile, `seq 10000 | sed 's/.*/a few words/' >"$1"`)),
+			ours:      withGCS("slow", inShell(setUp+`; exec wordcount --recursive gs://`+fakegcs.Bucket+`/tiny "$2"`))},
 	}
 }
 
@@ -107,18 +106,13 @@ const certificateFile = "gcs.pem"
 func serveGCS() error {
 	var habits []fakegcs.Habit
 	if flag.Arg(0) == "slow" {
-		habits = append(habits, fakegcs.Latency(50*time.Millisecond, nil))
+		habits = append(habits, fakegcs.Tree("tiny", 1000, 10, "a few words\n"), fakegcs.Latency(50*time.Millisecond, nil))
 	}
-	server, address, stop, err := fakegcs.Serve(filepath.Join(cache, certificateFile), habits...)
+	_, address, stop, err := fakegcs.Serve(filepath.Join(cache, certificateFile), habits...)
 	if err != nil {
 		return err
 	}
 	defer stop()
-	for i := range 10_000 * len(habits) {
-		server.CreateObject(fakestorage.Object{
-			ObjectAttrs: fakestorage.ObjectAttrs{BucketName: fakegcs.Bucket, Name: fmt.Sprintf("tiny/%d/%d", i/10, i)}, Content: []byte("a few words\n"),
-		})
-	}
 	fmt.Println(address)
 	_, err = io.Copy(io.Discard, os.Stdin)
 	return err

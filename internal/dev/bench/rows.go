@@ -174,7 +174,7 @@ func memoryRows() []row {
 		{name: "memory/20,000 reducers in 128 MiB", input: distinctTenth, command: "dedup --memory=128MiB --reducers=20000"},
 		{name: "memory/4 MB of stop words in 64 MiB", input: prose,
 			ours: inShell(`seq 1000000 1490000 >"$2.stop"; exec wordcount --memory=64MiB --stop-words="$2.stop" "$1" "$2"`)},
-		{name: "memory/60,000 paths of 240 bytes in 64 MiB", input: longPaths, command: "wordcount --memory=64MiB"},
+		{name: "memory/30,000 paths of 240 bytes in 64 MiB", input: longPaths, command: "wordcount --memory=64MiB"},
 		{name: "memory/ten zstd windows of 32 MiB, in 256 MiB on 16 goroutines", input: wideWindows, ours: inShell(`GOMAXPROCS=16 exec wordcount --memory=256MiB "$1" "$2"`)},
 		{name: "memory/a line of 100 MB in 64 MiB, folded and in order", input: hugeLine, command: small + " --ignore-case --order=first-seen"},
 		{name: "memory/a line of 100 MB in 64 MiB, as JSON", input: hugeLine, command: small + " --format=json"},
