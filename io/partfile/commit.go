@@ -16,7 +16,7 @@ import (
 )
 
 func init() {
-	register.DoFn3x1[context.Context, int, func(*attempt) bool, error](&commitFn{})
+	wire.RegisterFn[commitFn]()
 	register.Iter1[attempt]()
 }
 

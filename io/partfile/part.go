@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
-
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/commit"
 	"github.com/beamtally/beamtally/internal/runner/meter"
@@ -22,7 +20,7 @@ import (
 
 func init() {
 	wire.RegisterElement(encodeAttempt, decodeAttempt)
-	register.DoFn3x2[context.Context, int, tally.Runs, attempt, error](&partFn{})
+	wire.RegisterFn[partFn]()
 }
 
 // An attempt is a part that has been written whole, under a name of its own.

@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/runner/wire"
@@ -14,7 +13,7 @@ import (
 )
 
 func init() {
-	register.DoFn3x1[context.Context, []byte, func(string, int64), error](&readFn{})
+	wire.RegisterFn[readFn]()
 }
 
 // Open lists a finished result, for [Read]. It may be one of Hadoop's, or a single file.

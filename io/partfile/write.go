@@ -15,7 +15,7 @@ import (
 
 func init() {
 	register.Function1x2(countOnce)
-	register.DoFn3x1[int, tally.Runs, func(int, tally.Runs), error](&assignFn{})
+	wire.RegisterFn[assignFn]()
 }
 
 // Write writes a bounded collection to out, all windows together. It takes

@@ -8,12 +8,13 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/internal/runner/wire"
 	"github.com/beamtally/beamtally/io/record"
 	"github.com/beamtally/beamtally/io/record/parquet"
 )
 
 func init() {
-	register.DoFn3x1[context.Context, Split, func(string), error](&linesFn{})
+	wire.RegisterFn[linesFn]()
 	register.Emitter1[string]()
 }
 

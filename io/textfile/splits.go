@@ -18,7 +18,7 @@ import (
 
 func init() {
 	wire.RegisterElement(encodeSplit, decodeSplit)
-	register.DoFn3x1[context.Context, []byte, func(Split), error](&splitsFn{})
+	wire.RegisterFn[splitsFn]()
 	register.Emitter1[Split]()
 }
 

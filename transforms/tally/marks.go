@@ -19,8 +19,8 @@ import (
 )
 
 func init() {
-	register.DoFn3x2[context.Context, int, Runs, Runs, error](&marksFn{})
-	register.DoFn4x1[context.Context, record.Split, Runs, func(int, Runs), error](&revisitFn{})
+	wire.RegisterFn[marksFn]()
+	wire.RegisterFn[revisitFn]()
 	register.Iter1[record.Split]()
 }
 

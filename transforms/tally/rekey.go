@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/engine"
@@ -15,8 +14,8 @@ import (
 )
 
 func init() {
-	register.DoFn4x1[context.Context, int, Runs, func(int, Runs), error](&rekeyFn{})
-	register.DoFn5x1[context.Context, int, Runs, func(*record.Split) bool, func(int, Runs), error](&rekeyWithFilesFn{})
+	wire.RegisterFn[rekeyFn]()
+	wire.RegisterFn[rekeyWithFilesFn]()
 }
 
 // A Pass files the rows of summed runs under new keys: to order them by something else, or

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/runner/wire"
@@ -14,7 +13,7 @@ import (
 	"github.com/beamtally/beamtally/io/storage"
 )
 
-func init() { register.DoFn2x2[context.Context, record.Split, record.Split, error](&copyPipesFn{}) }
+func init() { wire.RegisterFn[copyPipesFn]() }
 
 // Rereadable returns splits that can be read any number of times. It copies a pipe to the Scratch of params.
 func Rereadable(s beam.Scope, splits beam.PCollection, params Params) beam.PCollection {

@@ -11,13 +11,14 @@ import (
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/engine"
 	"github.com/beamtally/beamtally/internal/runner/meter"
+	"github.com/beamtally/beamtally/internal/runner/wire"
 	"github.com/beamtally/beamtally/internal/text/columns"
 	"github.com/beamtally/beamtally/io/record"
 )
 
 func init() {
-	register.DoFn4x1[context.Context, int, Runs, func(string, int64), error](&countsFn{})
-	register.DoFn4x1[context.Context, int, Runs, func(string), error](&keysFn{})
+	wire.RegisterFn[countsFn]()
+	wire.RegisterFn[keysFn]()
 	register.Emitter2[string, int64]()
 	register.Emitter1[string]()
 }

@@ -5,7 +5,6 @@ import (
 	"reflect"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/runner/windows"
@@ -13,7 +12,7 @@ import (
 	"github.com/beamtally/beamtally/io/textfile"
 )
 
-func init() { register.DoFn2x1[[]byte, func(int, Runs), error](&emptyFn{}) }
+func init() { wire.RegisterFn[emptyFn]() }
 
 // Run is the ParDo that does a job. It takes a PCollection<textfile.Split> or, more slowly,
 // a PCollection<string> of lines, and returns a PCollection<KV<int, Runs>> for [Sum].

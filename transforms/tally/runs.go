@@ -21,7 +21,7 @@ import (
 
 func init() {
 	wire.RegisterElement(encodeRuns, decodeRuns)
-	register.Combiner1[Runs](&sumFn{})
+	wire.RegisterFn[sumFn]()
 	register.Function2x0(noRuns)
 	register.Emitter2[int, Runs]()
 }

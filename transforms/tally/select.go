@@ -8,16 +8,16 @@ import (
 	"sync/atomic"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/engine"
 	"github.com/beamtally/beamtally/internal/runner/meter"
+	"github.com/beamtally/beamtally/internal/runner/wire"
 	"github.com/beamtally/beamtally/io/record"
 )
 
 func init() {
-	register.DoFn3x0[Runs, func(*record.Split) bool, func(int, Runs)](&selectFn{})
+	wire.RegisterFn[selectFn]()
 	Register(packing{})
 }
 

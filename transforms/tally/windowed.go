@@ -32,7 +32,7 @@ func init() {
 	register.Function2x2(toEntry)
 	register.Function2x2(toOneGroup)
 	register.DoFn3x0[[]byte, []byte, func(string, int64)](&finishFn{})
-	register.DoFn4x1[context.Context, int, func(*[]byte) bool, func(int, Runs), error](&gatherFn{})
+	wire.RegisterFn[gatherFn]()
 	register.Emitter2[[]byte, []byte]()
 	register.Iter1[[]byte]()
 }

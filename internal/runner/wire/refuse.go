@@ -10,7 +10,7 @@ import (
 )
 
 func init() {
-	register.DoFn2x1[[]byte, func([]byte), error](&refuseFn{})
+	RegisterFn[refuseFn]()
 	register.Emitter1[[]byte]()
 }
 
