@@ -11,9 +11,9 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/direct" //nolint:staticcheck // the default, since it needs no servers
+	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism"  // Beam's own local runner
 
 	"github.com/beamtally/beamtally/fault"
-	"github.com/beamtally/beamtally/internal/runner/localprism"
 )
 
 // Runner says where a pipeline runs. Other than for direct and prism, its package must be
@@ -57,8 +57,8 @@ const stopPatience = 2 * time.Second
 
 // execute is beam.Run, but it never ends the process, and returns soon after ctx ends.
 func (r Runner) execute(ctx context.Context, p *beam.Pipeline) error {
-	if err := r.prepare(); err != nil {
-		return err
+	if r.Name != "direct" {
+		registerIfUnknown(r.Name)
 	}
 	done := make(chan error, 1)
 	go func() {
@@ -81,19 +81,6 @@ func (r Runner) execute(ctx context.Context, p *beam.Pipeline) error {
 	case <-time.After(stopPatience):
 		return context.Cause(ctx)
 	}
-}
-
-func (r Runner) prepare() error {
-	switch {
-	case r.is("prism"):
-		if err := localprism.Use(); err != nil {
-			return fault.Mark(fault.Params("%w\nStart a prism of your own, and name it with Beam's --endpoint", err))
-		}
-	case r.Name == "direct":
-		return nil
-	}
-	registerIfUnknown(r.Name)
-	return nil
 }
 
 // probed holds the names that registerIfUnknown has tried.

@@ -24,7 +24,6 @@ import (
 	"google.golang.org/grpc/credentials/insecure"
 
 	"github.com/beamtally/beamtally/internal/command/terminal"
-	"github.com/beamtally/beamtally/internal/runner/localprism"
 	"github.com/beamtally/beamtally/pipelines"
 )
 
@@ -66,11 +65,6 @@ func newRunner(verbose bool) (*runner, error) {
 	beamlog.SetLogger(r.log)
 	if !verbose {
 		slog.SetDefault(slog.New(slog.DiscardHandler))
-	}
-	if name == "prism" {
-		if err := localprism.Use(); err != nil {
-			return nil, terminal.Usagef("--runner=prism needs --endpoint here: %w", err)
-		}
 	}
 	if r.Remote && !jobopts.IsLoopback() {
 		return r, r.chooseWorkerBinary()

@@ -31,9 +31,10 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism"
+
 	"github.com/beamtally/beamtally/internal/dev/testenv"
 	"github.com/beamtally/beamtally/internal/dev/testenv/fakegcs"
-	"github.com/beamtally/beamtally/internal/runner/localprism"
 )
 
 // dataflow stands in for Google's service. It runs each job that it is sent on
@@ -166,11 +167,10 @@ func (d *dataflow) runStaged(ctx context.Context) error {
 		environment.Urn, environment.Dependencies = "beam:env:external:v1", nil
 		environment.Payload, _ = proto.Marshal(&pipepb.ExternalPayload{Endpoint: &pipepb.ApiServiceDescriptor{Url: listener.Addr().String()}})
 	}
-	server, err := localprism.Start()
+	jobs, err := prism.CreateJobServer(ctx, prism.Options{})
 	if err != nil {
 		return err
 	}
-	jobs := server.Jobs
 	id, _, token, err := runnerlib.Prepare(ctx, jobs, &model, &runnerlib.JobOptions{Name: "staged"})
 	if err == nil {
 		id, err = runnerlib.Submit(ctx, jobs, id, token)

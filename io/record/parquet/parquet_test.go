@@ -156,10 +156,11 @@ func TestDecimalInBytesIsReadAsANumber(t *testing.T) {
 }
 
 func TestNotesOfArrowAreWrittenAgain(t *testing.T) {
-	content := load(t, "pyarrow")
-	file, err := parquet.OpenFile(strings.NewReader(content), int64(len(content)))
+	const want = "in Europe/Paris"
+	var content strings.Builder
+	testenv.Must(t, parquet.Write(&content, []struct{ When int64 }{{1}}, parquet.KeyValueMetadata("ARROW:schema", want)))
+	file, err := parquet.OpenFile(strings.NewReader(content.String()), int64(content.Len()))
 	testenv.Must(t, err)
-	want, _ := file.Lookup("ARROW:schema")
 	s, err := shapeOf(file)
 	testenv.Must(t, err)
 	var written strings.Builder
@@ -168,7 +169,7 @@ func TestNotesOfArrowAreWrittenAgain(t *testing.T) {
 	testenv.Must(t, w.Close())
 	file, err = parquet.OpenFile(strings.NewReader(written.String()), int64(written.Len()))
 	testenv.Must(t, err)
-	if got, _ := file.Lookup("ARROW:schema"); got != want || want == "" {
+	if got, _ := file.Lookup("ARROW:schema"); got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

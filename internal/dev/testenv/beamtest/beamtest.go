@@ -14,17 +14,17 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/direct" //nolint:staticcheck // the commands' default
+	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism"  // Beam's own local runner
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/testing/passert"
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/dev/testenv"
-	"github.com/beamtally/beamtally/internal/runner/localprism"
 	"github.com/beamtally/beamtally/io/textfile"
 )
 
 func init() { register.Function2x1(describe) }
 
-// Runners are those that need no cluster. Where prism cannot be confined, Main leaves it out.
+// Runners are those that need no cluster.
 var Runners = []string{"direct", "prism"}
 
 // Main is the TestMain of a package that runs pipelines.
@@ -37,9 +37,6 @@ func Main(m *testing.M) int {
 	defer os.RemoveAll(dir)
 	beam.Init()
 	slog.SetDefault(slog.New(slog.DiscardHandler))
-	if localprism.Use() != nil {
-		Runners = Runners[:1]
-	}
 	return m.Run()
 }
 
