@@ -105,7 +105,7 @@ func (e *encoder) endBlock() {
 // encode appends sorted entries as one run. Between blocks, it lets drain take
 // the buffer's content.
 func (s *store) encode(entries []entry, blockSize int, buffer []byte, drain func([]byte) ([]byte, error)) (Run, []byte, error) {
-	e := encoder{Run: Run{Payloads: s.payloads}, buffer: buffer, blockSize: blockSize}
+	e := encoder{Payloads: s.payloads, buffer: buffer, blockSize: blockSize}
 	var previous []byte
 	for i, entry := range entries {
 		const ahead = 5 * prefetchBatch

@@ -42,7 +42,7 @@ func beamFlag(name string) string { return flag.Lookup(name).Value.String() }
 
 func newRunner(verbose bool) (*runner, error) {
 	name := strings.TrimSuffix(strings.ToLower(cmp.Or(*runners.Runner, "direct")), "runner")
-	r := &runner{Runner: pipelines.Runner{Name: name, Async: *jobopts.Async}, log: &logger{verbose: verbose}}
+	r := &runner{Name: name, Async: *jobopts.Async, log: &logger{verbose: verbose}}
 	r.Remote = name != "direct" && (name != "prism" || *jobopts.Endpoint != "")
 	switch {
 	case !slices.Contains([]string{"direct", "prism", "flink", "dataflow", "universal", "portable"}, name):

@@ -113,7 +113,7 @@ func (r Runs) Render(ctx context.Context, how Rendering) (Totals, error) {
 		return r.renderWithFirst(ctx, how)
 	}
 	var written atomic.Int64
-	render := func(records *engine.Records, out *engine.Output) error { //nolint:unparam // a Renderer
+	render := func(records *engine.Records, out *engine.Output) error {
 		written.Add(how.render(c.Schema.rows(records), out))
 		return nil
 	}

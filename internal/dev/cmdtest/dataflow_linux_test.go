@@ -238,7 +238,7 @@ func TestDataflowTellsWhatHappens(t *testing.T) {
 			content = []byte("no date\n")
 		}
 		d.storage.CreateObject(fakestorage.Object{
-			ObjectAttrs: fakestorage.ObjectAttrs{BucketName: fakegcs.Bucket, Name: fmt.Sprint("in/listed-", i)}, Content: content,
+			BucketName: fakegcs.Bucket, Name: fmt.Sprint("in/listed-", i), Content: content,
 		})
 	}
 	args := append([]string{"--parallelism=7", "gs://bucket/in", "gs://bucket/out"}, d.flags...)

@@ -23,7 +23,7 @@ func TestMatch(t *testing.T) {
 		if err != nil {
 			t.Fatal(c.pattern, err)
 		}
-		for _, name := range strings.Fields(c.yes + " " + c.no) {
+		for name := range strings.FieldsSeq(c.yes + " " + c.no) {
 			if got, want := components[0].Pattern.MatchString(name), slices.Contains(strings.Fields(c.yes), name); got != want {
 				t.Errorf("%q on %q: got %v", c.pattern, name, got)
 			}

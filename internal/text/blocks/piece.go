@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/dustin/go-humanize"
@@ -81,8 +82,8 @@ func (p *piece) nextBlock(ctx context.Context, block *Block) (bool, error) {
 }
 
 func (p *piece) close() {
-	for i := len(p.closers) - 1; i >= 0; i-- {
-		_ = p.closers[i].Close() // nothing was written
+	for _, v := range slices.Backward(p.closers) {
+		_ = v.Close() // nothing was written
 	}
 	p.finished, p.closers, p.source, p.carry = true, nil, nil, nil
 }

@@ -17,7 +17,7 @@ type Strings struct {
 func NewStrings(query record.Query) (*Strings, error) {
 	answerer := record.NewAnswerer(query, nil, "")
 	rules, err := compile(answerer.Request())
-	return &Strings{parser: parser{rules: rules}, answerer: answerer}, err
+	return &Strings{rules: rules, answerer: answerer}, err
 }
 
 // Append adds a line, and returns the size of all that are waiting.

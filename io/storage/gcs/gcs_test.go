@@ -35,7 +35,7 @@ func TestCloudStorageListsAllPagesOnce(t *testing.T) {
 		names = append(names, fmt.Sprint("dir/é", i))
 	}
 	for _, name := range names {
-		server.CreateObject(fakestorage.Object{ObjectAttrs: fakestorage.ObjectAttrs{BucketName: fakegcs.Bucket, Name: name}})
+		server.CreateObject(fakestorage.Object{BucketName: fakegcs.Bucket, Name: name})
 	}
 	matches, _, err := storage.Config{}.Glob(t.Context(), "gs://bucket/dir/*")
 	if err != nil || len(matches) != files+1 {
