@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	selected  = flag.String("rows", "^(main|own|records|near|options|codecs|memory)/", "run the rows whose group/name matches this")
+	selected  = flag.String("rows", "^(main|own|records|features|near|options|codecs|memory)/", "run the rows whose group/name matches this")
 	rounds    = flag.Int("rounds", 5, "take the best of so many runs")
 	binaries  = flag.String("bin", "bin", "the folder with the commands")
 	noPeers   = flag.Bool("no-peers", false, "time only our own commands")

@@ -82,8 +82,8 @@ func (p *piece) nextBlock(ctx context.Context, block *Block) (bool, error) {
 }
 
 func (p *piece) close() {
-	for _, v := range slices.Backward(p.closers) {
-		_ = v.Close() // nothing was written
+	for _, closer := range slices.Backward(p.closers) {
+		_ = closer.Close() // nothing was written
 	}
 	p.finished, p.closers, p.source, p.carry = true, nil, nil, nil
 }
