@@ -1,7 +1,7 @@
 package engine
 
 // maxTableMemory is where more would cost as much in page faults and cache misses as it saves in merging.
-const maxTableMemory = 160 << 20
+const maxTableMemory = 256 << 20
 
 // shares is how a table's memory is divided, in any unit.
 type shares struct{ shortSlots, longSlots, entries, bytes int }
