@@ -36,6 +36,7 @@ func TestWhatMakesLinesTheSame(t *testing.T) {
 	}{
 		"field":     {dedup.Params{Field: 2}, "z 1|a 1|b  2|lone|lone", "z 1|b  2|lone|lone", "a 1|b  2|lone|lone"},
 		"csv":       {dedup.Params{Field: 2, Delimiter: ","}, `b,"x"|a,x|"a,x",y`, `b,"x"|"a,x",y`, `a,x|"a,x",y`},
+		"not UTF-8": {dedup.Params{Field: 2}, "a \xff0x|b \xff0x|c x|d x|lone", "a \xff0x|c x|lone", "a \xff0x|c x|lone"},
 		"case":      {dedup.Params{IgnoreCase: true}, "straße|STRASSE|b", "straße|b", "STRASSE|b"},
 		"repeated":  {dedup.Params{Repeated: true}, "a|b|a", "a", "a"},
 		"all three": {dedup.Params{Field: 1, IgnoreCase: true, Repeated: true}, "a 1|b|A 2||", "a 1", "A 2"},
