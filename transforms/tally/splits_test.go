@@ -49,9 +49,6 @@ func TestRunnerCanTakeWorkFromASlowSplit(t *testing.T) {
 	testenv.Must(t, err)
 	p, s := beam.NewPipelineWithRoot()
 	beamtest.EqualCounts(s, Count(s, textfile.Splits(s, input), dawdling{}, Params{Goroutines: 1}), "quick=20 slow=1")
-	if len(beamtest.Runners) == 1 {
-		t.Skip("prism does not run here")
-	}
 	_, err = beam.Run(t.Context(), "prism", p)
 	if err != nil || dawdlers.Load() < 2 {
 		t.Errorf("the one split was read by %d, %v", dawdlers.Load(), err)
