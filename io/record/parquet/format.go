@@ -188,11 +188,15 @@ func (s *source) sample(all []group) (rows [][]string, err error) {
 		var b record.Batch
 		var values []scan.Span
 		if !c.nested {
-			r := newColumnReader(c, all[first].ColumnChunks()[i])
-			values, err = r.read(&b, nil, len(rows))
-			if err = errors.Join(err, r.Close()); err != nil {
-				return nil, err
+			flat := newFlatColumns(all[first], []int{i})
+			for err == nil && len(values) < len(rows) {
+				_, err = flat.next()
+				values = c.appendSpans(values, &b, flat.values[0])
 			}
+			flat.close()
+		}
+		if err != nil {
+			return nil, err
 		}
 		for row := range rows {
 			rows[row] = append(rows[row], "")

@@ -2,27 +2,40 @@ package parquet
 
 import (
 	"bytes"
-	"errors"
-	"io"
 
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/beamtally/beamtally/io/record"
 )
 
-// A packer copies the wanted rows of a table without lists, column by column, into small files. So each
-// goroutine encodes its own, and the one writer only joins their pages.
-type packer struct {
-	source *source
-	file   *parquet.Writer //nolint:staticcheck // the generic one wants a Go type for its rows
-	bytes  bytes.Buffer
-	packed record.Packed
-	// wanted has 1 for each row of a batch that is.
-	wanted [batchSize]uint8
+// A smallFile is one that a goroutine encodes on its own, so that the one writer only joins their pages.
+type smallFile struct {
+	*parquet.Writer //nolint:staticcheck // the generic one wants a Go type for its rows
+	bytes           bytes.Buffer
 }
 
 // packedSize is about the most that one such file takes.
 const packedSize = 8 << 20
+
+func newSmallFile(schema *parquet.Schema) *smallFile {
+	f := &smallFile{}
+	f.Writer = newFile(&f.bytes, schema)
+	return f
+}
+
+func (f *smallFile) reset() {
+	f.bytes.Reset()
+	f.Reset(&f.bytes)
+}
+
+// A packer copies the wanted rows of a table without lists, column by column, into small files.
+type packer struct {
+	source *source
+	file   *smallFile
+	packed record.Packed
+	// wanted lists the rows of a batch that are.
+	wanted [batchSize]uint16
+}
 
 func (p *packer) read(g group, use func(*record.Batch) error) error {
 	parsed, err := p.source.table.Shape.(shape).parse()
@@ -30,63 +43,47 @@ func (p *packer) read(g group, use func(*record.Batch) error) error {
 		return err
 	}
 	if p.file == nil {
-		p.file = newFile(&p.bytes, parsed.schema)
+		p.file = newSmallFile(parsed.schema)
 	}
-	var readers []*columnReader
-	for i, chunk := range g.ColumnChunks() {
-		readers = append(readers, newColumnReader(parsed.columns[i], chunk))
-		defer readers[i].Close()
-	}
-	for row := int64(0); row < g.NumRows(); {
-		wanted := p.choose(p.source.File.Position+uint64(g.firstRow+row), min(g.NumRows()-row, batchSize))
-		for i, to := range p.file.ColumnWriters() {
-			if err := readers[i].copyTo(to, wanted); err != nil {
-				return err
-			}
+	flat := newFlatColumns(g, p.source.allColumns())
+	defer flat.close()
+	for err == nil && flat.row < flat.rows {
+		err = p.copySome(flat, p.source.File.Position+uint64(g.firstRow+flat.row))
+		if err == nil && (flat.row == flat.rows || p.file.Size() >= packedSize) {
+			err = p.deliver(use)
 		}
-		row += int64(len(wanted))
-		if row == g.NumRows() || p.file.Size() >= packedSize {
-			if err := p.deliver(use); err != nil {
-				return err
-			}
+	}
+	return err
+}
+
+func (p *packer) copySome(flat *flatColumns, position uint64) error {
+	rows, err := flat.next()
+	if err != nil {
+		return err
+	}
+	wanted := p.choose(position, rows)
+	for column, to := range p.file.ColumnWriters() {
+		values := flat.values[column]
+		for i, row := range wanted {
+			values[i] = values[row]
+		}
+		if _, err := to.WriteRowValues(values[:len(wanted)]); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (p *packer) choose(position uint64, rows int64) []uint8 {
-	wanted := p.wanted[:rows]
-	for i := range wanted {
-		var one uint8
-		if p.source.request.Wanted(position + uint64(i)) {
-			one = 1
+func (p *packer) choose(position uint64, rows int) []uint16 {
+	n := 0
+	for row := range rows {
+		p.wanted[n] = uint16(row)
+		if p.source.request.Wanted(position + uint64(row)) {
+			n++
 		}
-		wanted[i], p.packed.Wanted = one, p.packed.Wanted+int64(one)
 	}
-	p.packed.Read += rows
-	return wanted
-}
-
-func (r *columnReader) copyTo(to *parquet.ColumnWriter, wanted []uint8) error {
-	for len(wanted) > 0 {
-		n, err := r.ReadValues(r.values[:len(wanted)])
-		if errors.Is(err, io.EOF) && n < len(wanted) {
-			return errFewerValues
-		}
-		if err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
-		kept := 0
-		for i, one := range wanted[:n] {
-			r.values[kept] = r.values[i]
-			kept += int(one)
-		}
-		if _, err := to.WriteRowValues(r.values[:kept]); err != nil {
-			return err
-		}
-		wanted = wanted[n:]
-	}
-	return nil
+	p.packed.Read, p.packed.Wanted = p.packed.Read+int64(rows), p.packed.Wanted+int64(n)
+	return p.wanted[:n]
 }
 
 func (p *packer) deliver(use func(*record.Batch) error) error {
@@ -94,11 +91,10 @@ func (p *packer) deliver(use func(*record.Batch) error) error {
 		return err
 	}
 	if p.packed.Wanted > 0 {
-		p.packed.Rows = shape{}.AppendRow(p.packed.Rows, p.bytes.Bytes(), "", wholeFile)
+		p.packed.Rows = shape{}.AppendRow(p.packed.Rows, p.file.bytes.Bytes(), "", wholeFile)
 	}
 	err := use(&record.Batch{Packed: &p.packed})
 	p.packed = record.Packed{Rows: p.packed.Rows[:0]}
-	p.bytes.Reset()
-	p.file.Reset(&p.bytes)
+	p.file.reset()
 	return err
 }

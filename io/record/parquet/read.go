@@ -19,18 +19,20 @@ const batchSize = 512
 var errFewerValues = errors.New("a column has fewer values than there are rows")
 
 func (s *source) read(g group, use func(*record.Batch) error) error {
-	isRepeated := func(at int) bool { return s.columns[at].repeated }
 	b := &record.Batch{Position: s.File.Position}
-	fill, closeAll := s.byRows(g, b)
-	if s.request.FieldsOnly && !s.request.Values && len(s.asked) > 0 && !slices.ContainsFunc(s.asked, isRepeated) {
-		closeAll()
-		fill, closeAll = s.byColumns(g, b)
+	needed, open := s.asked, s.byColumns
+	if !s.readsOnlyFields() {
+		needed = s.allColumns()
 	}
+	if slices.ContainsFunc(needed, func(at int) bool { return s.columns[at].repeated }) {
+		open = s.byRows
+	}
+	fill, closeAll := open(g, b)
 	defer closeAll()
 	for row := int64(0); row < g.NumRows(); {
 		b.Text = append(b.Text[:0], ' ') // no value may start at 0, where it could be taken for Missing
 		b.Reset(1, len(s.asked))
-		if err := fill(int(min(g.NumRows()-row, batchSize))); err != nil {
+		if err := fill(s.File.Position + uint64(g.firstRow+row)); err != nil {
 			return err
 		}
 		if len(b.Text) > blocks.LargestMaxLine {
@@ -47,71 +49,96 @@ func (s *source) read(g group, use func(*record.Batch) error) error {
 	return nil
 }
 
-// byColumns reads only the fields. The first of them stands for the whole record.
-func (s *source) byColumns(g group, b *record.Batch) (fill func(rows int) error, closeAll func()) {
-	var readers []*columnReader
-	for _, at := range s.asked {
-		readers = append(readers, newColumnReader(s.columns[at], g.ColumnChunks()[at]))
+func (s *source) readsOnlyFields() bool {
+	return s.request.FieldsOnly && !s.request.Values && len(s.asked) > 0
+}
+
+func (s *source) allColumns() []int {
+	all := make([]int, len(s.columns))
+	for i := range all {
+		all[i] = i
 	}
-	fill = func(rows int) (err error) {
-		for i, r := range readers {
-			if b.Fields[i], err = r.read(b, b.Fields[i], rows); err != nil {
-				return err
+	return all
+}
+
+func (s *source) wantsText(position uint64) bool {
+	return !s.request.FieldsOnly && (s.request.Wanted == nil || s.request.Wanted(position))
+}
+
+// byColumns is for columns without lists. fill adds some rows, of which the first is at a position.
+func (s *source) byColumns(g group, b *record.Batch) (fill func(position uint64) error, closeAll func()) {
+	if s.readsOnlyFields() {
+		flat := newFlatColumns(g, s.asked)
+		return func(uint64) error {
+			_, err := flat.next()
+			for i, at := range s.asked {
+				b.Fields[i] = s.columns[at].appendSpans(b.Fields[i], b, flat.values[i])
 			}
-		}
-		b.Records = append(b.Records, b.Fields[0]...)
-		return nil
+			b.Records = append(b.Records, b.Fields[0]...) // the first field stands for the whole record
+			return err
+		}, flat.close
 	}
-	return fill, func() {
-		for _, r := range readers {
-			_ = r.Close() // it was only read
+	flat := newFlatColumns(g, s.allColumns())
+	return func(position uint64) error {
+		rows, err := flat.next()
+		for row := range rows {
+			s.addFlatRow(b, flat.values, row, s.wantsText(position+uint64(row)))
 		}
+		for i, at := range s.asked {
+			b.Fields[i] = s.columns[at].appendSpans(b.Fields[i], b, flat.values[at][:rows])
+		}
+		return err
+	}, flat.close
+}
+
+// appendSpans puts the values after the batch's text, and appends their spans.
+func (c *column) appendSpans(spans []scan.Span, b *record.Batch, values []parquet.Value) []scan.Span {
+	text := b.Text
+	for i := range values {
+		size, v := len(text), &values[i]
+		switch {
+		case v.IsNull():
+			spans = append(spans, record.Missing)
+			continue
+		case c.isText:
+			text = append(text, v.ByteArray()...)
+		default:
+			text = c.appendText(text, *v)
+		}
+		spans = append(spans, record.SpanOf(size, len(text)))
+	}
+	b.Text = text
+	return spans
+}
+
+func (s *source) addFlatRow(b *record.Batch, byColumn [][]parquet.Value, row int, withText bool) {
+	text := b.Text
+	for at := 0; withText && at < len(byColumn); at++ {
+		text = appendValue(text, &byColumn[at][row], min(at, 1))
+	}
+	b.Records, b.Text = append(b.Records, record.SpanOf(len(b.Text), len(text))), text
+	if !s.request.Values {
+		return
+	}
+	for _, values := range byColumn {
+		s.addValue(b, &values[row])
+	}
+	b.ValueEnds = append(b.ValueEnds, len(b.Values))
+}
+
+func (s *source) addValue(b *record.Batch, v *parquet.Value) {
+	if size := len(b.Text); !v.IsNull() {
+		b.Text = s.columns[v.Column()].appendText(b.Text, *v)
+		b.Values = append(b.Values, b.Since(size))
 	}
 }
 
-// A columnReader reads a column that has one value for each row.
-type columnReader struct {
-	parquet.ColumnChunkValueReader
-	column column
-	values [batchSize]parquet.Value
-}
-
-func newColumnReader(c column, chunk parquet.ColumnChunk) *columnReader {
-	return &columnReader{ColumnChunkValueReader: parquet.NewColumnChunkValueReader(chunk), column: c}
-}
-
-// read puts the next values after the batch's text, and appends their spans.
-func (r *columnReader) read(b *record.Batch, spans []scan.Span, rows int) ([]scan.Span, error) {
-	for rows > 0 {
-		n, err := r.ReadValues(r.values[:rows])
-		for i := range r.values[:n] {
-			span := record.Missing
-			if size, v := len(b.Text), &r.values[i]; r.column.isText && !v.IsNull() {
-				b.Text = append(b.Text, v.ByteArray()...)
-				span = b.Since(size)
-			} else if !v.IsNull() {
-				b.Text = r.column.appendText(b.Text, *v)
-				span = b.Since(size)
-			}
-			spans = append(spans, span)
-		}
-		rows -= n
-		if errors.Is(err, io.EOF) && rows > 0 {
-			return nil, errFewerValues
-		}
-		if err != nil && !errors.Is(err, io.EOF) {
-			return nil, err
-		}
-	}
-	return spans, nil
-}
-
-// byRows reads all columns.
-func (s *source) byRows(g group, b *record.Batch) (fill func(rows int) error, closeAll func()) {
+// byRows is byColumns for any columns. It reads them all.
+func (s *source) byRows(g group, b *record.Batch) (fill func(position uint64) error, closeAll func()) {
 	reader, buffer := g.Rows(), make([]parquet.Row, batchSize/4)
-	byColumn, position := make([][]parquet.Value, len(s.columns)), s.File.Position+uint64(g.firstRow)
-	fill = func(rows int) error {
-		n, err := reader.ReadRows(buffer[:min(rows, len(buffer))])
+	byColumn, end := make([][]parquet.Value, len(s.columns)), s.File.Position+uint64(g.firstRow+g.NumRows())
+	fill = func(position uint64) error {
+		n, err := reader.ReadRows(buffer[:min(end-position, uint64(len(buffer)))])
 		if errors.Is(err, io.EOF) && n > 0 {
 			err = nil
 		}
@@ -122,7 +149,7 @@ func (s *source) byRows(g group, b *record.Batch) (fill func(rows int) error, cl
 					return true
 				})
 			}
-			s.addRow(b, row, byColumn, !s.request.FieldsOnly && (s.request.Wanted == nil || s.request.Wanted(position)))
+			s.addRow(b, row, byColumn, s.wantsText(position))
 			position++
 		}
 		if n == 0 && err == nil {
@@ -151,11 +178,8 @@ func (s *source) addRow(b *record.Batch, row parquet.Row, byColumn [][]parquet.V
 	if !s.request.Values {
 		return
 	}
-	for _, v := range row {
-		if size := len(b.Text); !v.IsNull() {
-			b.Text = s.columns[v.Column()].appendText(b.Text, v)
-			b.Values = append(b.Values, b.Since(size))
-		}
+	for i := range row {
+		s.addValue(b, &row[i])
 	}
 	b.ValueEnds = append(b.ValueEnds, len(b.Values))
 }

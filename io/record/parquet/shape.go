@@ -2,7 +2,6 @@ package parquet
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"strings"
 	"sync"
@@ -12,53 +11,6 @@ import (
 
 	"github.com/beamtally/beamtally/io/record"
 )
-
-// A whole record is a row's values, one after another. Each is three bytes, for how far its column
-// is from the one before and for its two levels, and then a uvarint: 0 for null, or else one more
-// than the size of the bytes that follow.
-
-func appendRow(dst []byte, row parquet.Row) []byte {
-	column := 0
-	for i := range row {
-		v := &row[i]
-		dst, column = append(dst, byte(v.Column()-column), byte(v.RepetitionLevel()), byte(v.DefinitionLevel())), v.Column()
-		switch kind := v.Kind(); {
-		case v.IsNull():
-			dst = append(dst, 0)
-		case kind == parquet.Int64 || kind == parquet.Double:
-			dst = binary.LittleEndian.AppendUint64(append(dst, 8+1), v.Uint64())
-		case kind == parquet.ByteArray || kind == parquet.FixedLenByteArray:
-			dst = append(binary.AppendUvarint(dst, uint64(len(v.ByteArray()))+1), v.ByteArray()...)
-		default:
-			size := len(dst)
-			dst = v.AppendBytes(append(dst, 0))
-			dst[size] = byte(len(dst) - size)
-		}
-	}
-	return dst
-}
-
-// decodeRow appends values that point into text.
-func decodeRow(row parquet.Row, text []byte, columns []column) parquet.Row {
-	for column := 0; len(text) > 0; {
-		column += int(text[0])
-		size, width := binary.Uvarint(text[3:])
-		end := 3 + width + max(int(size)-1, 0)
-		row = append(row, valueOf(columns[column].kind, text[3+width:end], size == 0).Level(int(text[1]), int(text[2]), column))
-		text = text[end:]
-	}
-	return row
-}
-
-func valueOf(kind parquet.Kind, content []byte, isNull bool) parquet.Value {
-	switch {
-	case isNull:
-		return parquet.NullValue()
-	case kind == parquet.ByteArray:
-		return parquet.ByteArrayValue(content)
-	}
-	return kind.Value(content)
-}
 
 // shape is a [record.Shape].
 type shape struct {
@@ -104,22 +56,33 @@ func (s shape) Dialect() record.Dialect { return record.Dialect{Format: "parquet
 
 func (s shape) NewCellReader() record.CellReader {
 	p, err := s.parse()
-	var row parquet.Row
+	var list []parquet.Value
 	var cells []record.Cell
 	var texts []byte
 	return func(text []byte) ([]record.Cell, error) {
 		if err != nil {
 			return nil, err
 		}
-		row, cells, texts = decodeRow(row[:0], text, p.columns), cells[:0], texts[:0]
-		row.Range(func(at int, values []parquet.Value) bool {
-			c, start := &p.columns[at], len(texts)
-			var present bool
-			if texts, present = c.appendValues(texts, values); present {
-				cells = append(cells, record.Cell{Column: c.name, Value: texts[start:], IsJSON: c.holdsJSON(texts[start:])})
+		cells, texts = cells[:0], texts[:0]
+		for r := (rowReader{rest: text}); r.next(); {
+			c, start := &p.columns[r.column], len(texts)
+			value, present := r.content, r.content != nil
+			if c.repeated {
+				for list = r.appendTo(list[:0], c.kind); r.staysInColumn() && r.next(); {
+					list = r.appendTo(list, c.kind)
+				}
+				texts, present = c.appendValues(texts, list)
+				value = texts[start:]
+			} else if present && !c.isText {
+				texts = c.appendText(texts, r.value(c.kind))
+				value = texts[start:]
 			}
-			return true
-		})
+			if present {
+				cells = append(cells, record.Cell{})
+				cell := &cells[len(cells)-1] // which is faster than copying a whole one there
+				cell.Column, cell.Value, cell.IsJSON = c.name, value, c.holdsJSON(value)
+			}
+		}
 		return cells, nil
 	}
 }

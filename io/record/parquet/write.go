@@ -103,7 +103,7 @@ func (w *writer) flush(underWay int) error {
 	for ; len(w.encoding) > underWay; w.encoding = w.encoding[1:] {
 		e, err := w.encoding[0].Wait()
 		if err == nil {
-			err = w.join(e.bytes.Bytes())
+			err = w.join(e.file.bytes.Bytes())
 		}
 		if err != nil {
 			return err
@@ -118,9 +118,7 @@ func (w *writer) takeEncoder() (e *encoder) {
 		e, w.idle = w.idle[last], w.idle[:last]
 		return e
 	}
-	e = &encoder{columns: w.columns, counts: w.counts}
-	e.file = newFile(&e.bytes, w.file.Schema())
-	return e
+	return &encoder{columns: w.columns, counts: w.counts, file: newSmallFile(w.file.Schema())}
 }
 
 // join adds the rows of a file. The library copies its pages as they are, since it was written alike.
@@ -144,27 +142,29 @@ type encoder struct {
 	columns []column
 	counts  bool
 	rows    []byte
-	file    *parquet.Writer //nolint:staticcheck // the generic one wants a Go type for its rows
-	bytes   bytes.Buffer
+	file    *smallFile
 }
 
 func (e *encoder) encode() error {
-	e.bytes.Reset()
-	e.file.Reset(&e.bytes)
-	var values parquet.Row
-	var batch []parquet.Row
-	for rest := e.rows; len(rest) > 0; values, batch = values[:0], batch[:0] {
-		for len(rest) > 0 && len(batch) < batchSize {
+	e.file.reset()
+	writers := e.file.ColumnWriters()
+	byColumn := make([][]parquet.Value, len(writers))
+	for rest := e.rows; len(rest) > 0; {
+		for n := 0; len(rest) > 0 && n < batchSize/4; n++ {
 			text, count, after := cutRow(rest)
-			first := len(values)
-			values, rest = decodeRow(values, text, e.columns), after
-			if e.counts {
-				values = append(values, parquet.Int64Value(count).Level(0, 0, len(e.columns)))
+			for r := (rowReader{rest: text}); r.next(); {
+				byColumn[r.column] = r.appendTo(byColumn[r.column], e.columns[r.column].kind)
 			}
-			batch = append(batch, values[first:])
+			if last := len(e.columns); e.counts {
+				byColumn[last] = append(byColumn[last], parquet.Int64Value(count).Level(0, 0, last))
+			}
+			rest = after
 		}
-		if _, err := e.file.WriteRows(batch); err != nil {
-			return err
+		for i, to := range writers {
+			if _, err := to.WriteRowValues(byColumn[i]); err != nil {
+				return err
+			}
+			byColumn[i] = byColumn[i][:0]
 		}
 	}
 	return e.file.Close()
