@@ -181,7 +181,7 @@ func (p *piece) readMore(ctx context.Context, block *Block, text []byte) ([]byte
 		return nil, err
 	}
 	const beyondEnd, hugeLine = 4 << 10, 4 << 20
-	size := cmp.Or(p.settings.BlockSize, defaultBlockSize)
+	size := cmp.Or(p.settings.BlockSize, readSize(p.offset, len(text)))
 	if left := p.End - p.offset - int64(len(text)); left > 0 && left < int64(size) {
 		size = min(int(left)+beyondEnd, size)
 	}
@@ -200,6 +200,20 @@ func (p *piece) readMore(ctx context.Context, block *Block, text []byte) ([]byte
 	n, err := p.read(text[len(text) : len(text)+size])
 	p.findSectionEnd()
 	return text[:len(text)+n], cmp.Or(err, ctx.Err())
+}
+
+// readSize returns how much to read after the held bytes of a block that starts at offset.
+//
+// On AMD's Zen 3, the kernel copies five times as slowly to a place that is 1 to 31 bytes further into its page
+// than the source. A read that ends on a page would lead to just that, since the rest of a word or line comes first
+// in the next block. So reads end a little earlier, and one that would be slow is kept short.
+func readSize(offset int64, held int) int {
+	const page, slow, early = 4 << 10, 32, 64
+	size := page + int((-early-offset-int64(held))&(page-1))
+	if further := -offset & (page - 1); further > 0 && further < slow && held < page {
+		return size
+	}
+	return size + defaultBlockSize - 2*page
 }
 
 // fill reads up to a boundary. It leaves the block empty only at the end.
