@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/beamtally/beamtally/io/record"
 	"github.com/beamtally/beamtally/io/record/scan"
 )
 
@@ -76,21 +77,23 @@ func (t *Table) PutFirst(key []byte, count int64, position uint64, text []byte) 
 	t.settleIfFull()
 }
 
-// AddFirst is PutFirst with 1 for each of the keys in text. Its position is base plus the start of its record, whose
-// text is kept if withText is set.
-func (t *Table) AddFirst(text []byte, keys, records []scan.Span, base uint64, withText bool) {
+// AddFirst is PutFirst with 1 for each of some records, whose keys lie in their text. Their own texts
+// are kept if withText is set.
+func (t *Table) AddFirst(records *record.Batch, keys []scan.Span, withText bool) {
 	t.Settle()
-	text = slices.Grow(text, shortKeySize)
-	for batch := range slices.Chunk(keys, batchSize) {
+	text := slices.Grow(records.Text, shortKeySize)
+	for first := 0; first < len(keys); first += batchSize {
+		batch := keys[first:min(first+batchSize, len(keys))]
 		payloads := slices.Grow(t.pending.payloads, batchSize)[:len(batch)]
-		for i, record := range records[:len(batch)] {
-			payloads[i] = payload{position: base + uint64(record.Start)}
+		for i := range payloads {
+			r := records.Record(first + i)
+			payloads[i] = payload{position: r.Position()}
 			if withText {
-				payloads[i].text = record.In(text)
+				payloads[i].text = r.Text()
 			}
 		}
 		t.insert(batchOf{text: text, keys: batch, payloads: payloads}, wholeBatch[:len(batch)])
-		t.pending.payloads, records = payloads[:0], records[len(batch):]
+		t.pending.payloads = payloads[:0]
 	}
 }
 

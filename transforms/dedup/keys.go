@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/text/fold"
 	"github.com/beamtally/beamtally/io/record"
@@ -24,8 +22,6 @@ const (
 	withKey    = '0'
 	withoutKey = '1'
 )
-
-const tagSize, hashSize = 2, 4
 
 // WithoutKey is the note of the records whose compared fields are all empty or missing.
 const WithoutKey = "without a key"
@@ -100,7 +96,7 @@ func (k *keyer) Map(batch *record.Batch, emit *tally.Emitter) error {
 		emit.KeepEach(batch, batch.Records)
 		return nil
 	}
-	if k.keeps == tally.FirstValue && !k.Excepted && k.comparesOneField() && standAsKeys(batch.Text, batch.Fields[0]) {
+	if k.keeps != tally.BestValue && !k.Excepted && k.comparesOneField() && standAsKeys(batch.Text, batch.Fields[0]) {
 		emit.KeepEach(batch, batch.Fields[0])
 		return nil
 	}
@@ -140,7 +136,7 @@ func (k *keyer) keyAndRank(r record.Record, emit *tally.Emitter) (key, rank []by
 
 // comparesOneField reports whether keys can be a field as it stands.
 func (k *keyer) comparesOneField() bool {
-	return k.fields == 1 && !k.IgnoreCase && !k.Trim && !k.Rereads
+	return k.fields == 1 && !k.IgnoreCase && !k.Trim
 }
 
 func standsAsKey(value []byte) bool { return len(value) > 0 && value[0] != escape }
@@ -154,9 +150,6 @@ func (k *keyer) appendKey(key []byte, r record.Record, emit *tally.Emitter) []by
 		return append(key, k.plain(r.Text())...)
 	}
 	key = append(key, escape, withKey)
-	if k.Rereads {
-		key = append(key, make([]byte, hashSize)...)
-	}
 	size := 0
 	for i := range k.fields {
 		value, _ := r.Field(i)
@@ -167,9 +160,6 @@ func (k *keyer) appendKey(key []byte, r record.Record, emit *tally.Emitter) []by
 		} else {
 			key = append(key, value...)
 		}
-	}
-	if size > 0 && k.Rereads { // any order will do, and that of a hash is the fastest to sort into
-		binary.LittleEndian.PutUint32(key[tagSize:], uint32(xxhash.Sum64(key[tagSize+hashSize:])))
 	}
 	if size > 0 {
 		return key

@@ -102,8 +102,8 @@ func (e *Emitter) Keep(r record.Record, key, rank, value []byte) {
 // KeepEach is Keep for each record of a batch, with its text as the value and no rank. keys has one for each
 // record, within the batch's text. It is faster than Keep.
 func (e *Emitter) KeepEach(batch *record.Batch, keys []scan.Span) {
-	if (e.keeps == FirstPosition || e.keeps == FirstValue) && e.table != nil && e.ordered && batch.Positions == nil {
-		e.table.AddFirst(batch.Text, keys, batch.Records, batch.Position, e.keeps == FirstValue)
+	if (e.keeps == FirstPosition || e.keeps == FirstValue) && e.table != nil && e.ordered {
+		e.table.AddFirst(batch, keys, e.keeps == FirstValue)
 		return
 	}
 	for i, key := range keys {

@@ -2,6 +2,7 @@ package jsonl
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 	"strings"
 )
@@ -16,7 +17,11 @@ type name struct {
 	// fields holds those whose path ends here, and within what is looked for in the member's value.
 	fields []int
 	within names
+	sieve  sieve
 }
+
+// unwanted stands for each member in which nothing is looked for.
+var unwanted = &name{}
 
 // namesOf returns what to look for in a record. A dot may part two names, or be within one.
 func namesOf(fields []string) names {
@@ -34,7 +39,7 @@ func namesOf(fields []string) names {
 					n := all.add(rest)
 					n.fields = append(n.fields, field)
 				} else if rest[end] == '.' {
-					all.add(rest[:end]).within = under(prefix + rest[:end+1])
+					all.add(rest[:end]).lookFor(under(prefix + rest[:end+1]))
 				}
 			}
 		}
@@ -43,6 +48,8 @@ func namesOf(fields []string) names {
 	}
 	return under("")
 }
+
+func (n *name) lookFor(within names) { n.within, n.sieve = within, within.sieve() }
 
 func (all *names) add(text string) *name {
 	if known := all.decoded([]byte(text)); known != nil {
@@ -67,10 +74,33 @@ func (all names) decoded(text []byte) *name {
 	return nil
 }
 
-// rulesOut reports whether a quoted name without escapes, whose last eight bytes are tail, is plainly not
-// the only one that is looked for within n.
-func (n *name) rulesOut(tail uint64) bool {
-	return len(n.within) == 1 && tail>>56 == '"' && tail&n.within[0].mask != n.within[0].tail
+// A sieve has a bit for each name that is looked for, which the two bytes before its closing quote pick.
+type sieve uint64
+
+func bitOf(lastTwo uint16) sieve { return 1 << (uint32(lastTwo) * 0x9e3779b9 >> 26) }
+
+func (all names) sieve() (s sieve) {
+	for _, n := range all {
+		if s |= bitOf(uint16(n.tail >> 40)); n.text == "" {
+			return math.MaxUint64
+		}
+	}
+	return s
+}
+
+// skipOthers returns the first of the marks from i on that is not the colon of a plainly unwanted name. It
+// does not see escapes, so the mark before i must not be that of a string which has any.
+func (s sieve) skipOthers(text []byte, marks []uint32, i int) int {
+	for ; uint(i) < uint(len(marks)); i++ {
+		from := int(marks[i]) - 3
+		if from < 0 {
+			break
+		}
+		if end := binary.LittleEndian.Uint32(text[from : from+4]); end>>16 != ':'<<8|'"' || s&bitOf(uint16(end)) != 0 {
+			break
+		}
+	}
+	return i
 }
 
 // endingAt returns the name that text ends with, in quotes and without escapes. Its last eight

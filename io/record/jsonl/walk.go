@@ -56,7 +56,8 @@ type walker struct {
 
 // lookFor sets the fields, and the batch for their values.
 func (w *walker) lookFor(fields []string, batch *record.Batch) {
-	w.root, w.found, w.batch = name{within: namesOf(fields)}, make([]scan.Span, len(fields)), batch
+	w.root.lookFor(namesOf(fields))
+	w.found, w.batch = make([]scan.Span, len(fields)), batch
 }
 
 const byteOrderMark = "\ufeff"
@@ -112,57 +113,62 @@ func (w *walker) walkValue(start, i int) (end, next int, err error) {
 	for field := range w.found {
 		w.found[field] = record.Missing
 	}
-	// here is the member whose value is open, and last the one whose name came last, if those are wanted.
-	var here, last *name = nil, &w.root
-	for depth := 0; i < len(marks); i++ {
+	// here is the member whose value is open, and last the one whose name came last.
+	here, last := unwanted, &w.root
+	for depth := 0; i < len(marks); {
 		at := int(marks[i])
+		i++
 		switch c := text[at]; {
 		case c == ':':
-			last = nil
-			if here == nil || at >= 8 && here.rulesOut(binary.LittleEndian.Uint64(text[at-8:])) && int(marks[i-1]) != at-1 {
-				continue
-			}
-			last = w.seeMember(here.within, i)
+			last = w.seeMember(here.within, i-1)
 			if w.stopsAtFirst && w.found[0] != record.Missing {
 				return at, i, nil
 			}
 		case c|0x20 == '{':
 			if depth == len(w.levels) {
-				return 0, i, damage{at, errDeep}
+				return 0, i - 1, damage{at, errDeep}
 			}
 			w.levels[depth], depth = level{c, here}, depth+1
-			here, last = last, nil
-			if c == '[' || here != nil && here.within == nil {
-				here = nil
+			here, last = last, unwanted
+			if c == '[' {
+				here = unwanted
 			}
 		case c|0x20 == '}':
 			depth--
 			if depth < 0 || w.levels[depth].bracket+2 != c { // as is so for both kinds of bracket
-				return 0, i, damage{at, errBracket}
+				return 0, i - 1, damage{at, errBracket}
 			}
 			if depth == 0 {
-				return at + 1, i + 1, nil
+				return at + 1, i, nil
 			}
-			here, last = w.levels[depth].outer, nil
+			here, last = w.levels[depth].outer, unwanted
+		case c == '"':
+			continue
 		case c == '\\':
-			return 0, i, damage{at, errBackslash}
-		case c == '\n' && (w.oneLine || at >= w.broken):
-			return 0, i, damage{start, errCut}
+			return 0, i - 1, damage{at, errBackslash}
+		case w.oneLine || at >= w.broken:
+			return 0, i - 1, damage{start, errCut}
+		}
+		if after := here.sieve.skipOthers(text, marks, i); after > i {
+			i, last = after, unwanted
 		}
 	}
 	return 0, i, damage{start, errCut}
 }
 
-// seeMember returns the name before the colon at a mark, if that is wanted, and takes its value.
+// seeMember returns the name before the colon at a mark, and takes its value if that is wanted.
 func (w *walker) seeMember(wanted names, colon int) *name {
 	text, at := w.text, int(w.marks[colon])
 	var n *name
 	if at >= 8 && text[at-1] == '"' && int(w.marks[colon-1]) != at-1 {
 		n = wanted.endingAt(text[:at], binary.LittleEndian.Uint64(text[at-8:]))
-	} else {
+	} else if len(wanted) > 0 {
 		n = wanted.decoded(nameBefore(text[:at]))
 	}
-	if n != nil && len(n.fields) > 0 {
+	if n == nil {
+		return unwanted
+	}
+	if len(n.fields) > 0 {
 		value := w.valueAt(skipSpace(text, at+1))
 		for _, field := range n.fields {
 			w.found[field] = value
