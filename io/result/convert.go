@@ -94,6 +94,12 @@ type member struct {
 
 // appendCells puts the delimiter after each.
 func (r *converter) appendCells(dst []byte, cells []record.Cell) []byte {
+	if r.areInOrder(cells) {
+		for i := range cells {
+			dst = append(appendCSV(dst, cells[i].Value), r.delimiter)
+		}
+		return dst
+	}
 	r.places = append(r.places[:0], make([]*record.Cell, len(r.columns))...)
 	at := -1
 	for i := range cells {
@@ -111,6 +117,15 @@ func (r *converter) appendCells(dst []byte, cells []record.Cell) []byte {
 		dst = append(dst, r.delimiter)
 	}
 	return dst
+}
+
+func (c *converted) areInOrder(cells []record.Cell) bool {
+	for i := range cells {
+		if i >= len(c.columns) || cells[i].Column != c.columns[i] {
+			return false
+		}
+	}
+	return len(cells) == len(c.columns)
 }
 
 // place returns the index of a column, or -1. It tries the likely one first, also since two may share a name.
@@ -132,7 +147,8 @@ func (r *converter) appendObject(dst []byte, cells []record.Cell, countColumn st
 		cells = append(cells, record.Cell{Column: countColumn, Value: r.count, IsJSON: true})
 	}
 	dst = append(dst, '{')
-	for i, cell := range cells {
+	for i := range cells {
+		cell := &cells[i]
 		if i == len(r.members) {
 			r.members = append(r.members, member{})
 		}

@@ -15,28 +15,11 @@ const tsvSpecials, tsvLetters = "\t\n\r\\", `tnr\`
 
 // Other delimiters are quoted too: a spreadsheet that splits at them could otherwise find a formula
 // in the middle of a cell.
-var specialInTSV, specialInCSV = byteSet(tsvSpecials), byteSet("\",;\t\r\n")
-
-func byteSet(members string) (set [256]bool) {
-	for _, c := range []byte(members) {
-		set[c] = true
-	}
-	return set
-}
-
-// plainPrefix returns how many bytes come before any of a set. For a cell, [bytes.IndexAny] would take longer to start.
-func plainPrefix(cell []byte, special *[256]bool) int {
-	for i, c := range cell {
-		if special[c] {
-			return i
-		}
-	}
-	return len(cell)
-}
+var specialInTSV, specialInCSV = scan.NewClasses(tsvSpecials), scan.NewClasses("\",;\t\r\n")
 
 func appendTSV(dst, cell []byte) []byte {
 	for {
-		at := plainPrefix(cell, &specialInTSV)
+		at := specialInTSV.Skip(cell)
 		dst = engine.AppendBytes(dst, cell[:at])
 		if at == len(cell) {
 			return dst
@@ -64,7 +47,7 @@ func isSignedNumber(cell []byte) bool {
 }
 
 func appendCSV(dst, cell []byte) []byte {
-	quoted := len(cell) == 0 || plainPrefix(cell, &specialInCSV) < len(cell)
+	quoted := len(cell) == 0 || specialInCSV.Skip(cell) < len(cell)
 	if quoted {
 		dst = append(dst, '"')
 	}
@@ -83,6 +66,17 @@ func appendCSV(dst, cell []byte) []byte {
 	}
 }
 
+// specialInJSON has all beyond ASCII too, which may be invalid.
+var specialInJSON = func() *scan.Classes {
+	special := []byte(`"\`)
+	for c := range 256 {
+		if c < ' ' || c >= utf8.RuneSelf {
+			special = append(special, byte(c))
+		}
+	}
+	return scan.NewClasses(string(special))
+}()
+
 // loneSurrogate plus an invalid byte is how JSON holds that byte.
 const loneSurrogate = 0xdc00
 
@@ -90,7 +84,7 @@ const loneSurrogate = 0xdc00
 func appendJSON(dst, text []byte) []byte {
 	dst = append(dst, '"')
 	for {
-		plain := scan.SkipPlainJSON(text)
+		plain := specialInJSON.Skip(text)
 		dst, text = engine.AppendBytes(dst, text[:plain]), text[plain:]
 		if len(text) == 0 {
 			return append(dst, '"')

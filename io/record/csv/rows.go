@@ -29,7 +29,7 @@ type row struct {
 // A splitter cuts whole rows into cells, for one goroutine. It takes any text, where a [grid] takes the usual.
 type splitter struct {
 	dialect
-	special [256]bool
+	special *scan.Classes
 	row     row
 }
 
@@ -42,11 +42,7 @@ func newSplitter(d dialect) *splitter {
 		special += `"`
 	case None:
 	}
-	s := &splitter{dialect: d}
-	for _, c := range []byte(special) {
-		s.special[c] = true
-	}
-	return s
+	return &splitter{dialect: d, special: scan.NewClasses(special)}
 }
 
 // A damage is what is wrong at a position of a text.
@@ -63,11 +59,11 @@ func (s *splitter) split(text []byte, from int, use func(*row) error) error {
 	*r = row{start: from, cells: r.cells[:0]}
 	current := cell{start: from}
 	for at := from; at < len(text); at++ {
-		for at < len(text)-1 && !s.special[text[at]] {
-			at++
+		at += s.special.Skip(text[at:])
+		if at == len(text) {
+			break
 		}
 		switch c := text[at]; {
-		case !s.special[c]:
 		case c == delimiter:
 			if width > 1 && !s.endsCell(text, at) {
 				continue
@@ -137,8 +133,12 @@ func (d *dialect) value(b *record.Batch, c *cell) scan.Span {
 	return b.Since(size)
 }
 
+var escapes = scan.NewClasses(`"\`)
+
 func (d *dialect) unescape(dst, text []byte, inQuotes, backslashes bool) []byte {
 	for i := 0; i < len(text); i++ {
+		plain := escapes.Skip(text[i : len(text)-1])
+		dst, i = append(dst, text[i:i+plain]...), i+plain
 		c := text[i]
 		if i+1 < len(text) && (c == '"' && inQuotes || c == '\\' && backslashes) {
 			next := text[i+1]

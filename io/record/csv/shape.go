@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/beamtally/beamtally/internal/text/blocks"
 	"github.com/beamtally/beamtally/io/record"
 )
 
@@ -55,7 +56,7 @@ func (s shape) NewCellReader() record.CellReader {
 		return nil
 	}
 	return func(text []byte) ([]record.Cell, error) {
-		b.Text, cells = append(b.Text[:0], text...), cells[:0] // values with escapes are put after it
+		b.Text, cells = slices.Grow(append(b.Text[:0], text...), blocks.Slack), cells[:0] // values with escapes are put after it
 		err := rows.split(b.Text, 0, take)
 		return cells, err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/beamtally/beamtally/internal/text/blocks"
 	"github.com/beamtally/beamtally/io/record"
 )
 
@@ -58,13 +59,14 @@ func (s shape) NewCellReader() record.CellReader {
 	p, err := s.parse()
 	var list []parquet.Value
 	var cells []record.Cell
-	var texts []byte
+	texts := make([]byte, 0, 16*blocks.Slack)
 	return func(text []byte) ([]record.Cell, error) {
 		if err != nil {
 			return nil, err
 		}
 		cells, texts = cells[:0], texts[:0]
-		for r := (rowReader{rest: text}); r.next(); {
+		r := rowReader{rest: text}
+		for r.next() {
 			c, start := &p.columns[r.column], len(texts)
 			value, present := r.content, r.content != nil
 			if c.repeated {

@@ -152,7 +152,8 @@ func (e *encoder) encode() error {
 	for rest := e.rows; len(rest) > 0; {
 		for n := 0; len(rest) > 0 && n < batchSize/4; n++ {
 			text, count, after := cutRow(rest)
-			for r := (rowReader{rest: text}); r.next(); {
+			r := rowReader{rest: text}
+			for r.next() {
 				byColumn[r.column] = r.appendTo(byColumn[r.column], e.columns[r.column].kind)
 			}
 			if last := len(e.columns); e.counts {

@@ -98,6 +98,11 @@ func positions(masks []uint64, base uint32, out []uint32) int {
 //go:noescape
 func classifyAVX2(text []byte, classes *Classes, dst *Masks)
 
+// firstAVX2 reads 64 bytes, which must be within the capacity of text.
+//
+//go:noescape
+func firstAVX2(text []byte, classes *Classes) uint64
+
 //go:noescape
 func positionsAVX2(masks []uint64, base uint32, positions *[256][8]byte, out *uint32) int
 

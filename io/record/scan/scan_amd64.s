@@ -174,6 +174,43 @@ more:
 	VZEROUPPER
 	RET
 
+// OUTSIDE gives out a bit for each of 32 bytes that is in no class. Y0, Y6 and Y7 are as for HALF, and Y8 is zero.
+#define OUTSIDE(offset, out) \
+	VMOVDQU   offset(SI), Y1; \
+	VPSRLW    $4, Y1, Y2;     \
+	VPAND     Y7, Y1, Y1;     \
+	VPAND     Y7, Y2, Y2;     \
+	VPSHUFB   Y1, Y0, Y1;     \
+	VPSHUFB   Y2, Y6, Y2;     \
+	VPAND     Y1, Y2, Y1;     \
+	VPCMPEQB  Y8, Y1, Y1;     \
+	VPMOVMSKB Y1, out
+
+DATA lowNibbles<>+0(SB)/4, $0x0f0f0f0f
+GLOBL lowNibbles<>(SB), RODATA|NOPTR, $4
+
+// func firstAVX2(text []byte, classes *Classes) uint64
+TEXT ·firstAVX2(SB), NOSPLIT, $0-40
+	MOVQ           text_base+0(FP), SI
+	MOVQ           text_len+8(FP), CX
+	MOVQ           classes+24(FP), AX
+	VBROADCASTI128 Classes_low(AX), Y0
+	VBROADCASTI128 Classes_high(AX), Y6
+	VPBROADCASTD   lowNibbles<>(SB), Y7
+	VPXOR          Y8, Y8, Y8
+	OUTSIDE(0, AX)
+	OUTSIDE(32, BX)
+	SHLQ           $32, BX
+	ORQ            BX, AX
+	NOTQ           AX
+	MOVL           $64, DX
+	CMPQ           CX, DX
+	CMOVQLT        CX, DX
+	BZHIQ          DX, AX, AX
+	MOVQ           AX, ret+32(FP)
+	VZEROUPPER
+	RET
+
 // Adding the first moves '0' to -128, after which the digits lie below the second,
 // and a colon equals it.
 DATA digitRange<>+0(SB)/4, $0x50505050

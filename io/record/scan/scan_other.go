@@ -2,6 +2,10 @@
 
 package scan
 
+const hasVector = false
+
+func firstAVX2([]byte, *Classes) uint64 { panic("scan: there are no vectors") }
+
 func mark(text []byte, base uint32, what target, inWord bool, out []uint32) int {
 	return markPortable(text, base, what, inWord, out)
 }

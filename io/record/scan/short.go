@@ -1,55 +1,46 @@
 package scan
 
-import (
-	"encoding/binary"
-	"math/bits"
-)
+import "math/bits"
 
-// These searches mostly end within a few bytes, before vectors would pay.
+// These searches are for cells and lines, where a loop over bytes would mostly wait for its mispredicted end.
 
-// wordAt returns eight bytes from a position within text. Those beyond its end are pad.
-func wordAt(text []byte, at int, pad byte) uint64 {
-	if at+8 <= len(text) {
-		return binary.LittleEndian.Uint64(text[at:])
+// first returns a bit for each of the first 64 bytes of text that is in any class.
+func (c *Classes) first(text []byte) uint64 {
+	if hasVector && cap(text) >= stride {
+		return firstAVX2(text, c)
 	}
-	return lastWord(text[at:], pad)
+	var mask uint64
+	for i, b := range text[:min(len(text), stride)] {
+		mask |= uint64(min(c.spread[b], 1)) << i
+	}
+	return mask
 }
 
-func lastWord(rest []byte, pad byte) uint64 {
-	var word [8]byte
-	if cap(rest) >= len(word) {
-		word = [8]byte(rest[:len(word)])
-	} else {
-		copy(word[:], rest)
-	}
-	kept := uint64(1)<<(8*len(rest)) - 1
-	return binary.LittleEndian.Uint64(word[:])&kept | uint64(pad)*eachByte&^kept
-}
-
-// SkipPlainJSON returns how many bytes of text come before a control character, a quote, a backslash, or
-// anything beyond ASCII.
-func SkipPlainJSON(text []byte) int {
-	for at := 0; ; at += 8 {
-		word := wordAt(text, at, 0)
-		low := word & lowBits
-		plain := within(low, ' ', 0x7f) & differs(low, '"') & differs(low, '\\') &^ word
-		if others := ^plain & highBits; others != 0 {
-			return at + bits.TrailingZeros64(others)/8
+// Skip returns how many bytes of text come before one that is in any class.
+func (c *Classes) Skip(text []byte) int {
+	at := 0
+	for ; hasVector && at+stride <= cap(text); at += stride {
+		if mask := firstAVX2(text[at:], c); mask != 0 || at+stride >= len(text) {
+			return min(at+bits.TrailingZeros64(mask), len(text))
 		}
 	}
+	for at < len(text) && c.spread[text[at]] == 0 {
+		at++
+	}
+	return at
 }
+
+var blanks = NewClasses(" \t")
 
 // BetweenBlanks returns the nth of the fields that lie between runs of spaces and tabs, counted from 1.
 func BetweenBlanks(line []byte, n int) (start, end int, ok bool) {
 	// A field has two edges: its first byte, and the one after its last.
-	skip, carry := 2*(n-1), uint64(0x80)
-	for at := 0; at <= len(line); at += 8 {
-		word := wordAt(line, at, ' ')
-		low := word & lowBits
-		blanks := ^(differs(low, ' ')&differs(low, '\t') | word) & highBits
-		edges := blanks ^ (blanks<<8 | carry)
-		carry = blanks >> 56
-		if found := int(edges >> 7 * eachByte >> 56); found <= skip {
+	skip, carry := 2*(n-1), uint64(0)
+	for at := 0; at <= len(line); at += stride {
+		within := ^blanks.first(line[at:]) & (1<<min(uint(len(line)-at), stride) - 1)
+		edges := within ^ (within<<1 | carry)
+		carry = within >> 63
+		if found := bits.OnesCount64(edges); found <= skip {
 			skip -= found
 			continue
 		}
@@ -57,10 +48,10 @@ func BetweenBlanks(line []byte, n int) (start, end int, ok bool) {
 			edges &= edges - 1
 		}
 		if !ok {
-			start, ok, edges = at+bits.TrailingZeros64(edges)/8, true, edges&(edges-1)
+			start, ok, edges = at+bits.TrailingZeros64(edges), true, edges&(edges-1)
 		}
 		if edges != 0 {
-			return start, at + bits.TrailingZeros64(edges)/8, true
+			return start, at + bits.TrailingZeros64(edges), true
 		}
 	}
 	return 0, 0, false

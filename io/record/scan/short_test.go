@@ -3,6 +3,7 @@ package scan
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -10,15 +11,16 @@ import (
 
 // drawText has more of the same bytes in its spare capacity.
 func drawText(t *rapid.T, from string) []byte {
-	text := rapid.SliceOfN(rapid.SampledFrom([]byte(from)), 0, 40).Draw(t, "text")
+	text := rapid.SliceOfN(rapid.SampledFrom([]byte(from)), 0, 300).Draw(t, "text")
 	return text[:rapid.IntRange(0, len(text)).Draw(t, "size")]
 }
 
-func TestSkipPlainJSON(t *testing.T) {
+func TestSkip(t *testing.T) {
+	classes := NewClasses("\"\\", "\x1f\xa2")
 	rapid.Check(t, func(t *rapid.T) {
-		text := drawText(t, "abcdefgh !#[]\x7f\"\\\x1f\xa2")
-		want := slices.IndexFunc(append(slices.Clip(text), 0), func(c byte) bool { return c < ' ' || c > 0x7f || c == '"' || c == '\\' })
-		if got := SkipPlainJSON(text); got != want {
+		text := drawText(t, strings.Repeat("abcdefgh !#[]\x7f\xa3", 8)+"\"\\\x1f\xa2")
+		want := slices.IndexFunc(append(slices.Clip(text), '"'), func(c byte) bool { return strings.IndexByte("\"\\\x1f\xa2", c) >= 0 })
+		if got := classes.Skip(text); got != want {
 			t.Fatalf("got %d, want %d", got, want)
 		}
 	})
