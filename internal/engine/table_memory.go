@@ -11,7 +11,7 @@ var firstShares = shares{shortSlots: 5, longSlots: 1, entries: 5, bytes: 5}
 
 func (s shares) total() int { return s.shortSlots + s.longSlots + s.entries + s.bytes }
 
-// share sets the limits of an empty table, and lets go of what exceeds them.
+// share sets the limits of a table, and lets go of the parts that exceed them, which must be empty.
 func (t *Table) share(s shares) {
 	part := func(share int) int { return int(t.memory * int64(share) / int64(s.total())) }
 	t.short.maxSlots, t.long.maxSlots = part(s.shortSlots)/shortSlotSize, part(s.longSlots)/longSlotSize
@@ -42,8 +42,8 @@ func within[T any](values []T, limit int) []T {
 	return nil
 }
 
-// overflow empties a full table. If one part of it filled long before the others,
-// the memory is divided anew, in the proportions that these keys have needed.
+// overflow makes room in a table of which one part is full. If that has filled long before the others, the
+// memory is divided anew, in the proportions that these keys have needed. Otherwise the table is emptied.
 func (t *Table) overflow() {
 	needed := shares{
 		shortSlots: shortSlotsFor(t.short.used) * shortSlotSize,
@@ -51,11 +51,26 @@ func (t *Table) overflow() {
 		entries:    (t.short.used + len(t.store.entries)) * 2 * entrySize,
 		bytes:      t.short.used*shortRecordSize + len(t.store.bytes),
 	}
+	// While the keys stay, no part may get less than it has.
+	kept := shares{
+		shortSlots: max(needed.shortSlots, cap(t.short.slots)*shortSlotSize*3/4),
+		longSlots:  max(needed.longSlots, cap(t.long.slots)*longSlotSize*3/4),
+		entries:    max(needed.entries, max(cap(t.store.entries), cap(t.store.spare))*2*entrySize*3/4),
+		bytes:      max(needed.bytes, cap(t.store.bytes)*3/4),
+	}.withSpare()
+	if int64(kept.total()) < t.memory*2/3 {
+		t.share(kept)
+		return
+	}
 	t.emptySlots()
 	t.emptyStore()
-	if total := needed.total(); int64(total) < t.memory/2 {
-		// Each part keeps a little, in case the keys change.
-		spare := total/32 + 1
-		t.share(shares{needed.shortSlots + spare, needed.longSlots + spare, needed.entries + spare, needed.bytes + spare})
+	if int64(needed.total()) < t.memory/2 {
+		t.share(needed.withSpare())
 	}
+}
+
+// withSpare gives each part a little more, in case the keys change.
+func (s shares) withSpare() shares {
+	spare := s.total()/32 + 1
+	return shares{s.shortSlots + spare, s.longSlots + spare, s.entries + spare, s.bytes + spare}
 }

@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 
 	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/internal/engine"
+	"github.com/beamtally/beamtally/internal/text/blocks"
 	"github.com/beamtally/beamtally/io/record"
 )
 
@@ -82,8 +84,9 @@ type converter struct {
 	count     []byte
 	// places has the cell of each column, or nil.
 	places []*record.Cell
-	// members has the names of the last record's cells.
+	// members describes the last record's cells. inOrder is set if those are all columns, in their order.
 	members []member
+	inOrder bool
 }
 
 type member struct {
@@ -92,9 +95,26 @@ type member struct {
 	lead []byte
 }
 
+// learn sets the members to those of a record. Mostly they are those of the one before.
+func (r *converter) learn(cells []record.Cell) {
+	same := 0
+	for same < min(len(cells), len(r.members)) && cells[same].Column == r.members[same].name {
+		same++
+	}
+	if same == len(cells) && same == len(r.members) {
+		return
+	}
+	r.members = slices.Grow(r.members[:same], len(cells)-same)[:len(cells)]
+	for i := same; i < len(cells); i++ {
+		m := &r.members[i]
+		m.name, m.lead = cells[i].Column, append(appendJSON(slices.Grow(m.lead[:0], blocks.Slack), []byte(cells[i].Column)), ':')
+	}
+	r.inOrder = slices.EqualFunc(r.members, r.columns, func(m member, column string) bool { return m.name == column })
+}
+
 // appendCells puts the delimiter after each.
 func (r *converter) appendCells(dst []byte, cells []record.Cell) []byte {
-	if r.areInOrder(cells) {
+	if r.learn(cells); r.inOrder {
 		for i := range cells {
 			dst = append(appendCSV(dst, cells[i].Value), r.delimiter)
 		}
@@ -119,15 +139,6 @@ func (r *converter) appendCells(dst []byte, cells []record.Cell) []byte {
 	return dst
 }
 
-func (c *converted) areInOrder(cells []record.Cell) bool {
-	for i := range cells {
-		if i >= len(c.columns) || cells[i].Column != c.columns[i] {
-			return false
-		}
-	}
-	return len(cells) == len(c.columns)
-}
-
 // place returns the index of a column, or -1. It tries the likely one first, also since two may share a name.
 func (c *converted) place(column string, likely int) int {
 	if len(c.columns) == 0 {
@@ -146,17 +157,11 @@ func (r *converter) appendObject(dst []byte, cells []record.Cell, countColumn st
 	if countColumn != "" {
 		cells = append(cells, record.Cell{Column: countColumn, Value: r.count, IsJSON: true})
 	}
+	r.learn(cells)
 	dst = append(dst, '{')
 	for i := range cells {
 		cell := &cells[i]
-		if i == len(r.members) {
-			r.members = append(r.members, member{})
-		}
-		m := &r.members[i]
-		if m.lead == nil || m.name != cell.Column {
-			m.name, m.lead = cell.Column, append(appendJSON(m.lead[:0], []byte(cell.Column)), ':')
-		}
-		dst = append(dst, m.lead...)
+		dst = engine.AppendBytes(dst, r.members[i].lead)
 		if cell.IsJSON {
 			dst = append(append(dst, cell.Value...), ',')
 		} else {

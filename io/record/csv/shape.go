@@ -50,7 +50,8 @@ func (s shape) NewCellReader() record.CellReader {
 		}
 		for i := range min(len(r.cells), len(names)) {
 			if value := s.Rows.value(&b, &r.cells[i]); value != record.Missing {
-				cells = append(cells, record.Cell{Column: names[i], Value: value.In(b.Text)})
+				cells = append(cells, record.Cell{})
+				cells[len(cells)-1].Column, cells[len(cells)-1].Value = names[i], value.In(b.Text)
 			}
 		}
 		return nil

@@ -23,11 +23,11 @@
 	LEAQ      (DI)(BX*4), DI
 
 // POSITIONS stores R8 plus the number of each bit of AX at DI, moves that on, and goes to next.
-// Lines have few marks and words have many. Neither way branches on a mark.
+// Lines have few marks and words have many. Neither way branches on a mark. R12 is the most that count as few.
 #define POSITIONS \
 	POPCNTQ      AX, DX;         \
-	CMPQ         DX, $4;         \
-	JA           dense;          \
+	CMPQ         DX, R12;        \
+	JG           dense;          \
 	ONE(0);                      \
 	ONE(4);                      \
 	ONE(8);                      \
@@ -50,6 +50,7 @@ TEXT ·markAVX2(SB), NOSPLIT, $0-80
 	MOVQ           carry+48(FP), R10
 	MOVQ           positions+56(FP), R11
 	MOVQ           out+64(FP), DI
+	MOVL           $4, R12
 	VBROADCASTI128 (AX), Y0
 	MOVL           $8, AX
 	VMOVD          AX, X4
@@ -100,8 +101,27 @@ TEXT ·positionsAVX2(SB), NOSPLIT, $0-56
 	MOVL         $8, AX
 	VMOVD        AX, X4
 	VPBROADCASTD X4, Y4
-	LEAQ         (SI)(CX*8), CX
-	JMP          more
+
+	// Where many masks have over four bits, the choice would be mispredicted, so all count as dense.
+	XORL AX, AX
+	XORL DX, DX
+	JMP  counted
+
+count:
+	POPCNTQ (SI)(AX*8), BX
+	ADDQ    BX, DX
+	INCQ    AX
+
+counted:
+	CMPQ    AX, CX
+	JB      count
+	LEAQ    (CX)(CX*1), AX
+	MOVL    $4, R12
+	MOVQ    $-1, BX
+	CMPQ    DX, AX
+	CMOVQHI BX, R12
+	LEAQ    (SI)(CX*8), CX
+	JMP     more
 
 stride:
 	MOVQ (SI), AX
