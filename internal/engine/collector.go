@@ -56,7 +56,11 @@ func NewCollector(ctx context.Context, config Config, shares int) *Collector {
 }
 
 // NewTable returns a table whose keys become runs.
-func (c *Collector) NewTable() *Table { return newTable(c.tableMemory, c.collect) }
+func (c *Collector) NewTable() *Table {
+	table := newTable(c.tableMemory, c.collect)
+	table.mayAppend = true
+	return table
+}
 
 // NewRewritingTables returns a table whose keys are not counted as they are. rewrite gets
 // each distinct one, and puts what it stands for into the final table. That costs once

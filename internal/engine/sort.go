@@ -124,6 +124,7 @@ func (s *store) fold(equal []entry) {
 		s.addCount(equal[0].offset, s.count(e.offset))
 	}
 	clear(equal[1:])
+	s.folded += len(equal) - 1
 }
 
 // prefetchFrom starts loading those keys that go on beyond depth.

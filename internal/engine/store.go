@@ -40,6 +40,8 @@ type store struct {
 	payloads bool
 	// lastPosition is the highest that a payload has had.
 	lastPosition uint64
+	// folded is how many entries the sort has found equal to another.
+	folded int
 	// spare is the second buffer of the sort.
 	spare             []entry
 	maxKeys, maxBytes int
@@ -61,7 +63,7 @@ func (s *store) reserve(keys, size int) {
 }
 
 func (s *store) clear() {
-	s.bytes, s.entries = s.bytes[:0], s.entries[:0]
+	s.bytes, s.entries, s.folded = s.bytes[:0], s.entries[:0], 0
 	const hugeKey = 1 << 20
 	if cap(s.bytes) > s.maxBytes+hugeKey {
 		s.bytes = nil

@@ -27,6 +27,10 @@ type Table struct {
 	memory int64
 	// allLong is set if the last batch had no short key, as the next may not.
 	allLong bool
+	// mayAppend is set if drain sums equal keys. appends is then set while keys repeat so seldom that
+	// a search costs more than it saves. taken counts the keys since the table was last empty.
+	mayAppend, appends bool
+	taken              int
 
 	// pending holds the keys of Put and PutFirst until there is a batch.
 	pending struct {
@@ -49,7 +53,8 @@ func (t *Table) Add(text []byte, keys []scan.Span) {
 	text = slices.Grow(text, shortKeySize) // which the callers' spare capacity makes free
 	var missed [batchSize]uint8
 	for batch := range slices.Chunk(keys, batchSize) {
-		if t.allLong {
+		t.taken += len(batch)
+		if t.allLong || t.appends {
 			t.insert(batchOf{text: text, keys: batch}, wholeBatch[:len(batch)])
 			continue
 		}
@@ -102,7 +107,7 @@ func (t *Table) AddFirst(records *record.Batch, keys []scan.Span, withText bool)
 func (t *Table) Exclude(key []byte) { t.PutFirst(key, 0, 0, nil) }
 
 // PutNew adds a key without a search, for keys that seldom come twice: those are only
-// summed when the table is sorted. A table takes either only this or never this.
+// summed when the table is sorted. It is not for a table that takes payloads.
 func (t *Table) PutNew(key []byte, count int64) {
 	if size := keyHeader + len(key); !t.store.hasRoom(size) {
 		if !t.store.fits(1, size) {
@@ -139,6 +144,7 @@ func (t *Table) Settle() {
 	if len(p.keys) == 0 {
 		return
 	}
+	t.taken += len(p.keys)
 	p.text = slices.Grow(p.text, shortKeySize)
 	t.insert(batchOf{text: p.text, keys: p.keys, counts: p.counts, payloads: p.payloads}, wholeBatch[:len(p.keys)])
 	p.text, p.keys, p.counts, p.payloads = p.text[:0], p.keys[:0], p.counts[:0], p.payloads[:0]
@@ -164,6 +170,12 @@ func (b *batchOf) count(i uint8) int64 {
 
 // insert adds the chosen keys of a batch, whether they are new or not.
 func (t *Table) insert(batch batchOf, chosen []uint8) {
+	if t.appends {
+		for _, i := range chosen {
+			t.PutNew(batch.keys[i].In(batch.text), batch.count(i))
+		}
+		return
+	}
 	var short, long [batchSize]uint8
 	shorts, longs, longBytes := 0, 0, 0
 	longFrom := shortKeySize
@@ -214,8 +226,11 @@ func (t *Table) emptySlots() {
 func (t *Table) emptyStore() {
 	if t.err == nil && len(t.store.entries) > 0 {
 		t.err = t.drain(&t.store)
+		distinct := len(t.store.entries) - t.store.folded
+		t.appends = t.mayAppend && !t.store.payloads && distinct > batchSize && distinct > t.taken*3/4
 	}
 	t.store.clear()
+	t.taken = 0
 }
 
 // Err returns the error that has stopped the table, if any.

@@ -14,26 +14,6 @@ import (
 	"github.com/beamtally/beamtally/transforms/tally"
 )
 
-// The first pass counts stamps as they were written. Its keys start with a tag, and those of evidence
-// sort first, so that one more pass can settle what each stamp means.
-const (
-	// These are followed by a stamp: one that needs an order, a day without a year, and such a day
-	// with which a file begins.
-	tagOrder     = '1'
-	tagYearless  = '2'
-	tagBeginning = '3'
-	// tagMember is followed by the name of a field of JSON that was taken for the date's.
-	tagMember = '4'
-	// tagCounted is followed by a stamp, and then the group and the distinct value as columns.
-	tagCounted = 'C'
-	// tagEarlier is followed by a key of an earlier result.
-	tagEarlier = 'E'
-	// tagSettled takes the place of tagCounted where nothing is left to settle. Its stamp is a period's start.
-	tagSettled = 'S'
-	// tagRejected is followed by a position and a record.
-	tagRejected = 'R'
-)
-
 // The notes of a count.
 const (
 	// WithoutDate is for the records that are not counted.
@@ -90,6 +70,7 @@ type counter struct {
 
 	emit       *tally.Emitter
 	key, value []byte
+	keys       keyBatch
 	err        error
 
 	recent [recentSlots]struct {
@@ -123,7 +104,10 @@ func (c *counter) Map(batch *record.Batch, emit *tally.Emitter) error {
 	case leads && batch.Times == nil && c.Group == "" && c.Distinct == "":
 		c.indexes = c.memo.Count(batch.Text, values, c.indexes[:0], c.addPlain)
 		c.findSome(batch, inField)
-	case leads || inField || slices.ContainsFunc(values, func(line scan.Span) bool { return startsLikeObject(line.In(batch.Text)) }):
+	case leads:
+		c.listAll(len(values))
+		c.findLeading(batch, values, inField)
+	case inField || slices.ContainsFunc(values, func(line scan.Span) bool { return startsLikeObject(line.In(batch.Text)) }):
 		c.listAll(len(values))
 		c.findSome(batch, inField)
 	default:
@@ -132,6 +116,7 @@ func (c *counter) Map(batch *record.Batch, emit *tally.Emitter) error {
 		c.finder.FindEach(batch.Text, values, c.stamps)
 	}
 	c.count(batch)
+	c.keys.handOver(emit)
 	return c.err
 }
 
@@ -155,22 +140,34 @@ func (c *counter) leading(value []byte) datetext.Stamp {
 func (c *counter) findSome(batch *record.Batch, inField bool) {
 	c.stamps = c.stamps[:0]
 	for _, i := range c.indexes {
-		var stamp datetext.Stamp
-		line := batch.Records[i].In(batch.Text)
-		if inField {
-			stamp = c.findInField(batch, int(i))
-		} else {
-			stamp = c.leading(line)
-		}
-		switch {
-		case stamp != 0 || inField && batch.Member == "":
-		case startsLikeObject(line):
-			stamp = c.findInObject(line)
-		default:
-			stamp = c.finder.Find(line, len(line))
-		}
-		c.stamps = append(c.stamps, stamp)
+		c.stamps = append(c.stamps, c.findOne(batch, int(i), inField))
 	}
+}
+
+// findLeading is findSome for all records, where most of their values start with a plain date.
+func (c *counter) findLeading(batch *record.Batch, values []scan.Span, inField bool) {
+	c.stamps = slices.Grow(c.stamps[:0], len(values))[:len(values)]
+	for i := 0; i < len(values); i++ {
+		if i += c.memo.Known(batch.Text, values[i:], c.stamps[i:]); i < len(values) {
+			c.stamps[i] = c.findOne(batch, i, inField)
+		}
+	}
+}
+
+func (c *counter) findOne(batch *record.Batch, index int, inField bool) (stamp datetext.Stamp) {
+	line := batch.Records[index].In(batch.Text)
+	if inField {
+		stamp = c.findInField(batch, index)
+	} else {
+		stamp = c.leading(line)
+	}
+	switch {
+	case stamp != 0 || inField && batch.Member == "":
+		return stamp
+	case startsLikeObject(line):
+		return c.findInObject(line)
+	}
+	return c.finder.Find(line, len(line))
 }
 
 // count counts the listed records by their stamps.
@@ -295,13 +292,21 @@ func (c *counter) replace(slot uint16, stamp datetext.Stamp) {
 }
 
 func (c *counter) addWithColumns(stamp datetext.Stamp, r record.Record) {
+	if stamp != c.settled || c.start == 0 || c.final {
+		c.value = c.appendColumns(c.value[:0], r)
+		c.add(stamp, c.value, 1)
+		return
+	}
+	c.keys.add(c.appendColumns(appendSettled(c.keys.text, c.start), r))
+}
+
+func (c *counter) appendColumns(key []byte, r record.Record) []byte {
 	value, _ := r.Field(0)
 	if c.Group != "" && c.Distinct != "" {
-		distinct, _ := r.Field(1)
-		c.value = append(tally.AppendColumn(c.value[:0], value), distinct...)
-		value = c.value
+		key = tally.AppendColumn(key, value)
+		value, _ = r.Field(1)
 	}
-	c.add(stamp, value, 1)
+	return append(key, value...)
 }
 
 func (c *counter) add(stamp datetext.Stamp, columns []byte, count int64) {
@@ -320,7 +325,7 @@ func (c *counter) add(stamp datetext.Stamp, columns []byte, count int64) {
 	case c.final:
 		c.key = c.appendKey(c.key[:0], c.start, columns)
 	default:
-		c.key = append(binary.BigEndian.AppendUint64(append(c.key[:0], tagSettled), uint64(c.start)), columns...)
+		c.key = append(appendSettled(c.key[:0], c.start), columns...)
 	}
 	c.emit.Add(c.key, count)
 }

@@ -101,10 +101,6 @@ func (n *namer) Rekey(rows *tally.Rows, emit *tally.Emitter) (err error) {
 	return err
 }
 
-const stampSize = 8
-
-func stampIn(key []byte) datetext.Stamp { return datetext.Stamp(binary.BigEndian.Uint64(key)) }
-
 func (n *namer) count(stamp datetext.Stamp, columns []byte, count int64, emit *tally.Emitter) error {
 	if stamp != n.stamp {
 		read, err := n.orders.read(stamp)
@@ -132,17 +128,17 @@ func (n *namer) count(stamp datetext.Stamp, columns []byte, count int64, emit *t
 // countSettled leaves a distinct value out, unless another stamp may have brought it to the same period.
 func (n *namer) countSettled(key []byte, count int64, emit *tally.Emitter) {
 	if n.Distinct == "" {
-		n.add(stampIn(key), key[stampSize:], count, emit)
+		n.add(startIn(key), key[startSize:], count, emit)
 		return
 	}
 	if len(n.prefix) == 0 || !bytes.HasPrefix(key, n.prefix) {
 		n.addValues(emit)
-		n.prefix = append(n.prefix, key[:len(key)-len(n.valueIn(key[stampSize:]))]...)
+		n.prefix = append(n.prefix, key[:len(key)-len(n.valueIn(key[startSize:]))]...)
 	}
 	switch {
 	case len(key) == len(n.prefix): // an empty value is none
 	case n.anyUnsettled:
-		n.add(stampIn(key), key[stampSize:], 1, emit)
+		n.add(startIn(key), key[startSize:], 1, emit)
 	default:
 		n.values++
 	}
@@ -150,7 +146,7 @@ func (n *namer) countSettled(key []byte, count int64, emit *tally.Emitter) {
 
 func (n *namer) addValues(emit *tally.Emitter) {
 	if len(n.prefix) > 0 {
-		n.add(stampIn(n.prefix), n.prefix[stampSize:], n.values, emit)
+		n.add(startIn(n.prefix), n.prefix[startSize:], n.values, emit)
 	}
 	n.values, n.prefix = 0, n.prefix[:0]
 }

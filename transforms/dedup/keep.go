@@ -57,7 +57,11 @@ func (k *ranker) rank(r record.Record, index int) ([]byte, error) {
 	value = bytes.TrimSpace(value)
 	k.finder.Clock = true
 	number, isNumber := parseNumber(value)
-	switch stamp := k.finder.FindWhole(value); {
+	var stamp datetext.Stamp
+	if !isNumber || len(number.whole) >= len("20240309") {
+		stamp = k.finder.FindWhole(value)
+	}
+	switch {
 	case len(value) == 0:
 		k.bytes = append(k.bytes[:0], rankOfEmpty)
 	case stamp != 0 && stamp.Only().Year() == 0:

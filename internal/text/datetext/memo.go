@@ -76,7 +76,7 @@ func (m *Memo) Leading(value []byte, spill func(Stamp, int64)) Stamp {
 func (m *Memo) Count(text []byte, values []scan.Span, others []int32, spill func(Stamp, int64)) []int32 {
 	for i := 0; i < len(values); i++ {
 		if m.slots != nil {
-			i += m.countKnown(text[:cap(text)], values[i:])
+			i += m.takeKnown(text[:cap(text)], values[i:], nil)
 		}
 		if i == len(values) {
 			break
@@ -90,8 +90,8 @@ func (m *Memo) Count(text []byte, values []scan.Span, others []int32, spill func
 	return others
 }
 
-// countKnown returns how many values it has counted before the first that needs more.
-func (m *Memo) countKnown(text []byte, values []scan.Span) int {
+// takeKnown stores the values' dates in stamps, or else counts them. It returns how many come before one that needs more.
+func (m *Memo) takeKnown(text []byte, values []scan.Span, stamps []Stamp) int {
 	slots := m.slots
 	for i, value := range values {
 		size := value.End - value.Start
@@ -103,9 +103,21 @@ func (m *Memo) countKnown(text []byte, values []scan.Span) int {
 		if slot.spelling != s || slot.stamp == 0 {
 			return i
 		}
-		slot.count++
+		if i < len(stamps) {
+			stamps[i] = slot.stamp
+		} else {
+			slot.count++
+		}
 	}
 	return len(values)
+}
+
+// Known stores the date that each value starts with, and returns how many come before one that it does not know.
+func (m *Memo) Known(text []byte, values []scan.Span, stamps []Stamp) int {
+	if m.slots == nil {
+		return 0
+	}
+	return m.takeKnown(text[:cap(text)], values, stamps)
 }
 
 // Flush gives all counts to spill.

@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/beamtally/beamtally/io/record"
 	"github.com/beamtally/beamtally/io/record/scan"
@@ -75,42 +76,78 @@ func (g *grid) lay(text []byte) bool {
 // addRegular adds the rows of a regular text. It leaves those that are not plainly records of the usual
 // width to the splitter.
 func (r *reader) addRegular(text []byte) error {
-	b, cellEnds, width := &r.batch, r.grid.cellEnds, r.width
-	start := uint32(0)
-	for _, end := range r.grid.rowEnds {
-		for text[start] == '\n' || text[start] == '\r' {
-			start++
-		}
-		row := text[start:end]
-		if width > 0 && width <= len(cellEnds) && cellEnds[width-1] == end && r.isPlainRecord(row) {
-			b.Records = append(b.Records, scan.Span{Start: start, End: end})
-			for i, column := range r.columns {
-				b.Fields[i] = append(b.Fields[i], r.regularValue(start, cellEnds[:width], column))
-			}
-			if r.values {
-				for column := range width {
-					b.Values = append(b.Values, r.regularValue(start, cellEnds[:width], column))
-				}
-				b.ValueEnds = append(b.ValueEnds, len(b.Values))
-			}
-			cellEnds = cellEnds[width:]
-		} else {
-			if err := r.rows.split(text[:end], int(start), r.add); err != nil {
+	cellEnds, rowEnds, start := r.grid.cellEnds, r.grid.rowEnds, uint32(0)
+	for len(rowEnds) > 0 {
+		rows := r.addPlainRows(start, cellEnds, rowEnds[:min(len(rowEnds), batchSize)])
+		cellEnds = cellEnds[rows*r.width:]
+		if rows == 0 {
+			if err := r.rows.split(text[:rowEnds[0]], int(start), r.add); err != nil {
 				return err
 			}
-			for len(cellEnds) > 0 && cellEnds[0] <= end {
+			for len(cellEnds) > 0 && cellEnds[0] <= rowEnds[0] {
 				cellEnds = cellEnds[1:]
 			}
+			rows = 1
 		}
-		if len(b.Records) >= batchSize {
+		start, rowEnds = rowEnds[rows-1]+1, rowEnds[rows:]
+		if len(r.batch.Records) >= batchSize {
 			if err := r.deliver(); err != nil {
 				return err
 			}
 		}
-		start = end + 1
 	}
 	return nil
 }
+
+// addPlainRows adds rows up to the first that needs the splitter, and returns how many those are.
+func (r *reader) addPlainRows(start uint32, cellEnds, rowEnds []uint32) int {
+	b, width := &r.batch, r.width
+	text, rows := b.Text, slices.Grow(b.Records, len(rowEnds))
+	last := -1
+	for _, end := range rowEnds {
+		for text[start] == '\n' || text[start] == '\r' {
+			start++
+		}
+		last += width
+		if width == 0 || last >= len(cellEnds) || cellEnds[last] != end || !r.isPlainRecord(text[start:end]) {
+			break
+		}
+		rows, start = append(rows, scan.Span{Start: start, End: end}), end+1
+	}
+	b.Records, rows = rows, rows[len(b.Records):]
+	for i, column := range r.columns {
+		b.Fields[i] = r.appendColumn(b.Fields[i], rows, cellEnds, column)
+	}
+	for i := 0; r.values && i < len(rows); i++ {
+		start := rows[i].Start
+		for _, end := range cellEnds[i*width:][:width] {
+			b.Values, start = append(b.Values, r.regularValue(start, end)), end+1
+		}
+		b.ValueEnds = append(b.ValueEnds, len(b.Values))
+	}
+	return len(rows)
+}
+
+func (r *reader) appendColumn(values, rows []scan.Span, cellEnds []uint32, column int) []scan.Span {
+	text, width := r.batch.Text, r.width
+	for i, row := range rows {
+		if uint(column) >= uint(width) {
+			values = append(values, record.Missing)
+			continue
+		}
+		value := scan.Span{Start: row.Start, End: cellEnds[i*width+column]}
+		if column > 0 {
+			value.Start = cellEnds[i*width+column-1] + 1
+		}
+		if value.Start == value.End || !startsPlainly(text[value.Start]) {
+			value = r.regularValue(value.Start, value.End)
+		}
+		values = append(values, value)
+	}
+	return values
+}
+
+func startsPlainly(first byte) bool { return first != '"' && first != '\\' }
 
 // isPlainRecord reports whether a row is no header, has no byte order mark, and is not empty.
 func (r *reader) isPlainRecord(row []byte) bool {
@@ -125,18 +162,12 @@ func (r *reader) isPlainRecord(row []byte) bool {
 	return false
 }
 
-func (r *reader) regularValue(start uint32, ends []uint32, column int) scan.Span {
-	if uint(column) >= uint(len(ends)) {
-		return record.Missing
-	}
-	if column > 0 {
-		start = ends[column-1] + 1
-	}
-	text, end := r.batch.Text, ends[column]
+func (r *reader) regularValue(start, end uint32) scan.Span {
+	text := r.batch.Text
 	if start == end {
 		return record.Empty
 	}
-	if text[start] != '"' && text[start] != '\\' {
+	if startsPlainly(text[start]) {
 		return scan.Span{Start: start, End: end}
 	}
 	c := cell{start: int(start), end: int(end)}
