@@ -122,13 +122,13 @@ func appendEscape(dst, text []byte) (_ []byte, size int) {
 	if r := escapedRune(text); r >= 0 {
 		return appendRune(dst, r, text)
 	}
-	if c := unescaped[byteAt(text, 1)]; c != 0 {
+	if c := unescaped.Meaning(byteAt(text, 1)); c != 0 {
 		return append(dst, c), 2
 	}
 	return append(dst, text[0]), 1
 }
 
-var unescaped = &scan.Escapes{'n': '\n', 't': '\t', 'r': '\r', 'b': '\b', 'f': '\f', '"': '"', '\\': '\\', '/': '/'}
+var unescaped = scan.NewEscapes(`"\/ntrbf`, "\"\\/\n\t\r\b\f")
 
 const runeEscape = len(`\u0000`)
 

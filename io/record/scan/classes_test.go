@@ -47,7 +47,7 @@ func TestSkipToDigitEqualsAPlainSearch(t *testing.T) {
 }
 
 func TestDecodingEqualsAPlainLoop(t *testing.T) {
-	escapes, longest := &Escapes{'n': '\n', '"': '"', '\\': '\\'}, 0
+	escapes, longest := NewEscapes(`n"\f`, "\n\"\\\f"), 0
 	rapid.Check(t, func(t *rapid.T) {
 		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		from := random.IntN(2 * stride)
@@ -57,11 +57,13 @@ func TestDecodingEqualsAPlainLoop(t *testing.T) {
 		for len(text) < 1000 {
 			piece := []string{"a", "é", `\n`, `\"`, `\\`}[random.IntN(5)]
 			if random.IntN(300) == 0 {
+				piece = `\f` // which shares its place with the quote
+			} else if random.IntN(300) == 0 {
 				piece, ended = []string{`"n`, `\u`, "\\\xee"}[random.IntN(3)], true
 			}
 			if piece[0] == '\\' || piece[0] == '"' {
 				stops[len(text)/stride] |= 1 << (len(text) % stride)
-				plain += string(escapes[piece[1]])
+				plain += string(escapes.Meaning(piece[1]))
 			} else {
 				decoded[len(text)+1] = plain + piece[:1]
 				plain += piece

@@ -2,11 +2,32 @@ package scan
 
 import (
 	"math/bits"
+	"slices"
 	"unsafe"
 )
 
-// Escapes holds the byte that each ASCII letter stands for after a backslash, or 0.
-type Escapes [256]byte
+// Escapes says what some ASCII letters stand for after a backslash.
+type Escapes struct {
+	meaning [256]byte
+	// These hold a letter and its meaning at the XOR of its two nibbles. Of two there, the first is kept.
+	letters, meanings [16]byte
+}
+
+// NewEscapes returns those in which each letter stands for the byte at its index of meanings.
+func NewEscapes(letters, meanings string) *Escapes {
+	e := &Escapes{}
+	for i := range e.letters {
+		e.letters[i] = byte(i ^ 1) // which belongs elsewhere, and so matches nothing
+	}
+	for i, letter := range slices.Backward([]byte(letters)) {
+		at := letter&0xf ^ letter>>4
+		e.meaning[letter], e.letters[at], e.meanings[at] = meanings[i], letter, meanings[i]
+	}
+	return e
+}
+
+// Meaning returns what a letter stands for, or 0.
+func (e *Escapes) Meaning(letter byte) byte { return e.meaning[letter] }
 
 // DecodingRoom is the spare capacity that [Escapes.AppendDecoded] needs to go on.
 const DecodingRoom = 3 * stride
@@ -32,7 +53,7 @@ func (e *Escapes) decodePortable(out, text []byte, stops []uint64, skip uint) (r
 		from, to := skip, uint(0)
 		for mask = mask >> skip << skip; mask != 0; mask &= mask - 1 {
 			stop := uint(bits.TrailingZeros64(mask))
-			c := e[source[stop+1]]
+			c := e.meaning[source[stop+1]]
 			if source[stop] == '"' || c == 0 {
 				return i*stride + int(from), written + int(to)
 			}

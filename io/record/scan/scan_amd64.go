@@ -116,11 +116,17 @@ func classifyAVX512(text []byte, classes *Classes, dst *Masks)
 func positionsAVX512(masks []uint64, base uint32, out *uint32) int
 
 func (e *Escapes) decode(out, text []byte, stops []uint64, skip uint) (read, written int) {
-	if hasWideVector {
+	switch {
+	case hasWideVector:
 		return decodeAVX512(&out[0], &text[0], stops, skip, e)
+	case hasVector:
+		return decodeAVX2(&out[0], &text[0], stops, skip, e, &bitPositions)
 	}
 	return e.decodePortable(out, text, stops, skip)
 }
 
 //go:noescape
 func decodeAVX512(out, text *byte, stops []uint64, skip uint, escapes *Escapes) (read, written int)
+
+//go:noescape
+func decodeAVX2(out, text *byte, stops []uint64, skip uint, escapes *Escapes, positions *[256][8]byte) (read, written int)

@@ -231,6 +231,88 @@ TEXT ·firstAVX2(SB), NOSPLIT, $0-40
 	VZEROUPPER
 	RET
 
+// TRANSLATE puts 32 bytes in the frame, with each backslash changed into what its letter stands for. out gets a
+// bit where that is known. Y0 and Y6 hold the letters and their meanings, Y7 low nibbles and Y8 backslashes.
+#define TRANSLATE(offset, out) \
+	VMOVDQU   offset(SI), Y1;     \
+	VMOVDQU   (offset+1)(SI), Y2; \
+	VPSRLW    $4, Y2, Y3;         \
+	VPXOR     Y2, Y3, Y3;         \
+	VPAND     Y7, Y3, Y3;         \
+	VPSHUFB   Y3, Y0, Y4;         \
+	VPSHUFB   Y3, Y6, Y3;         \
+	VPCMPEQB  Y2, Y4, Y4;         \
+	VPCMPEQB  Y8, Y1, Y5;         \
+	VPAND     Y5, Y4, Y4;         \
+	VPBLENDVB Y4, Y3, Y1, Y1;     \
+	VMOVDQU   Y1, offset(SP);     \
+	VPMOVMSKB Y4, out
+
+// KEEP stores those of eight bytes of the frame that the low bits of R9 pick, and shifts the bits out.
+#define KEEP(offset) \
+	MOVBLZX R9, BX;          \
+	SHRQ    $8, R9;          \
+	VMOVQ   (R12)(BX*8), X1; \
+	VMOVQ   offset(SP), X2;  \
+	POPCNTL BX, BX;          \
+	VPSHUFB X1, X2, X2;      \
+	VMOVQ   X2, (DI);        \
+	ADDQ    BX, DI
+
+// func decodeAVX2(out, text *byte, stops []uint64, skip uint, escapes *Escapes, positions *[256][8]byte) (read, written int)
+TEXT ·decodeAVX2(SB), NOSPLIT, $64-80
+	MOVQ           out+0(FP), DI
+	MOVQ           text+8(FP), SI
+	MOVQ           stops_base+16(FP), R8
+	MOVQ           stops_len+24(FP), CX
+	MOVQ           skip+40(FP), R10
+	MOVQ           escapes+48(FP), AX
+	MOVQ           positions+56(FP), R12
+	VBROADCASTI128 Escapes_letters(AX), Y0
+	VBROADCASTI128 Escapes_meanings(AX), Y6
+	VPBROADCASTD   lowNibbles<>(SB), Y7
+	MOVL           $0x5c, AX
+	VMOVD          AX, X8
+	VPBROADCASTB   X8, Y8
+	MOVQ           $-1, R11
+
+stride:
+	SHLXQ R10, R11, R9
+	MOVQ  (R8), AX
+	ANDQ  R9, AX
+	TRANSLATE(0, DX)
+	TRANSLATE(32, BX)
+	SHLQ  $32, BX
+	ORQ   BX, DX
+
+	// DX gets the first stop that ends the decoding, or 64, and R9 the bytes before it that are no letters.
+	ANDNQ  AX, DX, DX
+	TZCNTQ DX, DX
+	LEAQ   (AX)(AX*1), BX
+	ANDNQ  R9, BX, R9
+	BZHIQ  DX, R9, R9
+
+	KEEP(0); KEEP(8); KEEP(16); KEEP(24)
+	KEEP(32); KEEP(40); KEEP(48); KEEP(56)
+	CMPQ DX, $64
+	JB   done
+	SHRQ $63, AX
+	MOVQ AX, R10
+	ADDQ $64, SI
+	ADDQ $8, R8
+	DECQ CX
+	JNZ  stride
+	MOVQ R10, DX
+
+done:
+	SUBQ text+8(FP), SI
+	ADDQ DX, SI
+	SUBQ out+0(FP), DI
+	MOVQ SI, read+64(FP)
+	MOVQ DI, written+72(FP)
+	VZEROUPPER
+	RET
+
 // Adding the first moves '0' to -128, after which the digits lie below the second,
 // and a colon equals it.
 DATA digitRange<>+0(SB)/4, $0x50505050
