@@ -21,7 +21,7 @@ import (
 // headSize is how much text comes whole, before blocks begin.
 const headSize = 128 << 10
 
-var paths = []string{"a", "b", "a.b", "a.b.a", "b.a", `é"`, "c.d"}
+var paths = []string{"a", "b", "a.b", "a.b.a", "b.a", `é"`, "c.d", "a."}
 
 func read(t testenv.Failer, dir, text string, fields ...string) ([][]string, error) {
 	return recordtest.Read(recordtest.Store(t, filepath.Join(dir, "t.jsonl"), text), Format{}, record.Query{Fields: fields}, 1<<30, 1)
@@ -43,7 +43,7 @@ func drawValue(t *rapid.T, kind, depth int) string {
 		}
 		return "[" + strings.Join(parts, ",") + "]"
 	}
-	for _, name := range rapid.Permutation([]string{`"a"`, `"\u0062"`, `"ab"`, `"é\""`, `"c.d"`}).Draw(t, "names")[:rapid.IntRange(0, 4).Draw(t, "members")] {
+	for _, name := range rapid.Permutation([]string{`"a"`, `"\u0062"`, `"ab"`, `"é\""`, `"c.d"`, `""`}).Draw(t, "names")[:rapid.IntRange(0, 4).Draw(t, "members")] {
 		parts = append(parts, name+rapid.SampledFrom([]string{":", " : "}).Draw(t, "colon")+inner())
 	}
 	return "{" + strings.Join(parts, ",") + "}"

@@ -1,0 +1,102 @@
+package parquet
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/beamtally/beamtally/internal/dev/testenv"
+	"github.com/beamtally/beamtally/internal/dev/testenv/recordtest"
+	"github.com/beamtally/beamtally/io/record"
+)
+
+type order struct {
+	ID    int64   `parquet:"id"`
+	Note  *string `parquet:"note,optional"`
+	Count int32   `parquet:"count"`
+}
+
+// storeOrders returns a file whose columns end their pages at different rows, and its rows as text.
+func storeOrders(t *testing.T) (record.File, []string) {
+	var content strings.Builder
+	var rows []string
+	w := parquet.NewGenericWriter[order](&content, parquet.PageBufferSize(3000), parquet.MaxRowsPerRowGroup(25_001))
+	for i := range 60_000 {
+		row, note := order{ID: int64(i) << 20, Count: int32(-i)}, null
+		if i%7 > 0 {
+			note = strings.Repeat(fmt.Sprint(i, " "), i%200)
+			row.Note = &note
+		}
+		_, err := w.Write([]order{row})
+		testenv.Must(t, err)
+		rows = append(rows, fmt.Sprint(row.ID, "|", note, "|", row.Count))
+	}
+	testenv.Must(t, w.Close())
+	return store(t, content.String()), rows
+}
+
+func checkOrders(t *testing.T, file record.File, want []string) {
+	t.Helper()
+	for _, fieldsOnly := range []bool{false, true} {
+		rows, err := recordtest.Read(file, Format{}, record.Query{Fields: []string{"id", "note", "count"}, FieldsOnly: fieldsOnly}, file.Size, 2)
+		testenv.Must(t, err)
+		ids, notes, counts := recordtest.Column(rows, 1), recordtest.Column(rows, 2), recordtest.Column(rows, 3)
+		var got []string
+		for i := range rows {
+			got = append(got, ids[i]+"|"+notes[i]+"|"+counts[i])
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("got %d rows that differ from the %d wanted", len(got), len(want))
+		}
+	}
+}
+
+// Both ways of writing make several small files, and join them.
+func TestLargeTableIsCopiedInOrder(t *testing.T) {
+	file, rows := storeOrders(t)
+	checkOrders(t, file, rows)
+	isWanted := func(position uint64) bool { return (position-file.Position)%5 != 3 }
+	var want []string
+	for i, row := range rows {
+		if isWanted(file.Position + uint64(i)) {
+			want = append(want, row)
+		}
+	}
+	for _, unchanged := range []bool{false, true} {
+		split := record.Split{Ranges: []record.Range{{File: file, End: file.Size}}, Formats: []record.Format{Format{}}}
+		reader := record.NewReader(split, record.Query{Wanted: isWanted, Unchanged: unchanged})
+		var chunks [][]byte
+		testenv.Must(t, reader.Each(context.Background(), func(batch *record.Batch) error {
+			var chunk []byte
+			if batch.Packed != nil {
+				chunk = slices.Clone(batch.Packed.Rows)
+			}
+			for i := range batch.Records {
+				if r := batch.Record(i); isWanted(r.Position()) {
+					chunk = shape{}.AppendRow(chunk, r.Text(), "", 1)
+				}
+			}
+			chunks = append(chunks, chunk)
+			return nil
+		}))
+		stats, _ := reader.Stats()
+		var written strings.Builder
+		w, err := stats.Table.Shape.NewWriter(&written, "")
+		testenv.Must(t, err)
+		for _, chunk := range chunks {
+			_, err = w.Write(chunk)
+			testenv.Must(t, err)
+		}
+		testenv.Must(t, w.Close())
+		joined, err := parquet.OpenFile(strings.NewReader(written.String()), int64(written.Len()))
+		testenv.Must(t, err)
+		if groups := len(joined.RowGroups()); groups < 3 {
+			t.Errorf("only %d files were joined", groups)
+		}
+		checkOrders(t, store(t, written.String()), want)
+	}
+}
