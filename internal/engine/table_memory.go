@@ -1,7 +1,11 @@
 package engine
 
-// maxTableMemory is where more would cost as much in page faults and cache misses as it saves in merging.
-const maxTableMemory = 256 << 20
+// Fresh pages cost more than a few more runs do, so a table starts with less than it may have. It grows where
+// that saves work: if its keys repeat often, or once it has made many runs. Beyond the most, it never would.
+const (
+	firstTableMemory = 128 << 20
+	maxTableMemory   = 256 << 20
+)
 
 // shares is how a table's memory is divided, in any unit.
 type shares struct{ shortSlots, longSlots, entries, bytes int }
@@ -42,9 +46,14 @@ func within[T any](values []T, limit int) []T {
 	return nil
 }
 
-// overflow makes room in a table of which one part is full. If that has filled long before the others, the
-// memory is divided anew, in the proportions that these keys have needed. Otherwise the table is emptied.
+// overflow makes room in a table of which one part is full. If much memory is unused, it is divided anew, in the
+// proportions that these keys have needed. The table is emptied, unless that makes room and its keys repeat often.
 func (t *Table) overflow() {
+	const often, manyRuns = 2, 8
+	repeats := t.taken > often*(t.short.used+len(t.store.entries))
+	if t.overflows++; repeats || t.overflows%manyRuns == 0 {
+		t.memory = min(2*t.memory, t.mostMemory)
+	}
 	needed := shares{
 		shortSlots: shortSlotsFor(t.short.used) * shortSlotSize,
 		longSlots:  longSlotsFor(t.long.used) * longSlotSize,
@@ -58,7 +67,7 @@ func (t *Table) overflow() {
 		entries:    max(needed.entries, max(cap(t.store.entries), cap(t.store.spare))*2*entrySize*3/4),
 		bytes:      max(needed.bytes, cap(t.store.bytes)*3/4),
 	}.withSpare()
-	if int64(kept.total()) < t.memory*2/3 {
+	if repeats && int64(kept.total()) < t.memory*2/3 {
 		t.share(kept)
 		return
 	}
