@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -257,20 +256,25 @@ func TestPartitionerEqualsHadoop(t *testing.T) {
 }
 
 func TestEqualHashesDoNotMergeKeys(t *testing.T) {
-	seen := map[uint32]string{}
-	for i := 0; ; i++ {
-		key := fmt.Sprintf("a key too long for a slot %09d", i)
-		hash := uint32(maphash.String(longSeed, key))
-		if other, found := seen[hash]; found {
-			config := Config{Parts: 1}
-			collector := NewCollector(t.Context(), config, 1)
-			table := collector.NewTable()
-			table.Add(spansOf([]string{key, other, key}))
-			checkCounts(t, config, take(t, collector, table), map[string]int64{key: 2, other: 1})
-			return
-		}
-		seen[hash] = key
+	for _, pattern := range []string{"%09d is first in a key", "last in this key is %09d", "a key too long for two halves %09d"} {
+		key, other := collidingKeys(pattern)
+		config := Config{Parts: 1}
+		collector := NewCollector(t.Context(), config, 1)
+		table := collector.NewTable()
+		table.Add(spansOf([]string{key, other, key}))
+		checkCounts(t, config, take(t, collector, table), map[string]int64{key: 2, other: 1})
 	}
+}
+
+func collidingKeys(pattern string) (key, other string) {
+	seen, hash := map[uint32]string{}, make([]uint32, 1)
+	for i := 0; other == ""; i++ {
+		key = fmt.Sprintf(pattern, i)
+		text, spans := spansOf([]string{key})
+		hashAll(text, spans, wholeBatch[:1], hash)
+		other, seen[hash[0]] = seen[hash[0]], key
+	}
+	return key, other
 }
 
 // Keys that differ in few bits, or that would zero an unseeded product, are what

@@ -2,8 +2,13 @@ package engine
 
 import (
 	"bytes"
+	"encoding/binary"
 	"hash/maphash"
+	"math/bits"
+	"math/rand/v2"
 	"unsafe"
+
+	"github.com/beamtally/beamtally/io/record/scan"
 )
 
 // longSlot points to a key in the store. No key is at offset zero.
@@ -21,8 +26,57 @@ type longKeys struct {
 	used, maxSlots int
 }
 
-// longSeed is secret, so that nobody can choose keys that collide.
-var longSeed = maphash.MakeSeed()
+// These are secret, so that nobody can choose keys that collide.
+var (
+	longSeed = maphash.MakeSeed()
+	endSeeds = [4]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64(), rand.Uint64()}
+)
+
+// A medium key is covered by its first and its last 16 bytes. Those are hashed and compared without a call.
+type half = [shortKeySize]byte
+
+func isMedium(key []byte) bool { return uint(len(key)-shortKeySize) <= shortKeySize }
+
+func ends(key []byte) (first, last *half) { return (*half)(key), (*half)(key[len(key)-shortKeySize:]) }
+
+func mix(h *half, low, high uint64) uint64 {
+	upper, lower := bits.Mul64(binary.LittleEndian.Uint64(h[:])^low, binary.LittleEndian.Uint64(h[8:])^high)
+	return upper ^ lower
+}
+
+// hashAll stores the hash of each chosen key in order.
+func hashAll(text []byte, keys []scan.Span, chosen []uint8, hashes []uint32) {
+	for n, i := range chosen {
+		if key := keys[i].In(text); isMedium(key) {
+			first, last := ends(key)
+			mixed := mix(first, endSeeds[0], endSeeds[1]) + mix(last, endSeeds[2], endSeeds[3]) + uint64(len(key))
+			hashes[n] = uint32(mixed * oddGoldenRatio >> 32)
+		} else {
+			hashes[n] = uint32(maphash.Bytes(longSeed, key))
+		}
+	}
+}
+
+// countKnown counts the first of the chosen keys, as long as they are in their home slots, and returns how many.
+func (l *longKeys) countKnown(store *store, batch *batchOf, chosen []uint8, hashes []uint32) int {
+	for n, i := range chosen {
+		slot := l.slots[l.home(hashes[n])]
+		if slot.hash != hashes[n] || slot.offset == 0 {
+			return n
+		}
+		key, held := batch.keys[i].In(batch.text), store.keyAt(slot.offset)
+		if isMedium(key) && len(held) == len(key) {
+			first, last := ends(key)
+			if heldFirst, heldLast := ends(held); *first != *heldFirst || *last != *heldLast {
+				return n
+			}
+		} else if !bytes.Equal(held, key) {
+			return n
+		}
+		store.addCount(slot.offset, batch.count(i))
+	}
+	return len(chosen)
+}
 
 func (l *longKeys) home(hash uint32) int { return int(uint64(hash) * uint64(len(l.slots)) >> 32) }
 
@@ -36,23 +90,30 @@ func (l *longKeys) insert(store *store, batch *batchOf, chosen []uint8) {
 	var hashes [batchSize]uint32
 	text, keys := batch.text, batch.keys
 	isCached := len(store.bytes) <= cachedBytes
-	for at := 0; at < len(chosen); at += prefetchBatch {
+	if isCached {
+		hashAll(text, keys, chosen, hashes[:])
+	}
+	for at := 0; !isCached && at < len(chosen); at += prefetchBatch {
 		var homes [prefetchBatch]uint32
 		some := chosen[at:min(at+prefetchBatch, len(chosen))]
-		for n, i := range some {
-			hash := uint32(maphash.Bytes(longSeed, keys[i].In(text)))
-			hashes[uint8(at+n)], homes[n] = hash, uint32(l.home(hash)*longSlotSize)
+		hashAll(text, keys, some, hashes[at:])
+		for n := range some {
+			homes[n] = uint32(l.home(hashes[uint8(at+n)]) * longSlotSize)
 		}
-		if !isCached {
-			prefetch(unsafe.Pointer(&l.slots[0]), homes[:len(some)], nearSlots*longSlotSize-1)
-		}
+		prefetch(unsafe.Pointer(&l.slots[0]), homes[:len(some)], nearSlots*longSlotSize-1)
 	}
 	// The keys that will be compared are loaded a few places ahead.
 	const ahead = 4 * prefetchBatch
 	for at := 0; !isCached && at < min(ahead, len(chosen)); at += prefetchBatch {
 		l.prefetchKeys(store, (*[prefetchBatch]uint32)(hashes[at:]))
 	}
-	for n, i := range chosen {
+	for n := 0; n < len(chosen); n++ {
+		if isCached && !store.payloads {
+			if n += l.countKnown(store, batch, chosen[n:], hashes[n:]); n == len(chosen) {
+				break
+			}
+		}
+		i := chosen[n]
 		if n%prefetchBatch == 0 && !isCached && n+ahead < len(chosen) {
 			l.prefetchKeys(store, (*[prefetchBatch]uint32)(hashes[n+ahead:]))
 		}
