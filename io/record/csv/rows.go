@@ -63,8 +63,8 @@ func (s *splitter) split(text []byte, from int, use func(*row) error) error {
 		if at == len(text) {
 			break
 		}
-		switch c := text[at]; {
-		case c == delimiter:
+		switch text[at] {
+		case delimiter:
 			if width > 1 && !s.endsCell(text, at) {
 				continue
 			}
@@ -73,7 +73,7 @@ func (s *splitter) split(text []byte, from int, use func(*row) error) error {
 			if len(r.cells) >= record.MaxColumns {
 				return damage{r.start, fault.Limit("a row has more than the limit of %d columns", record.MaxColumns)}
 			}
-		case c == '"':
+		case '"':
 			if current.isQuoted || at != current.start && !s.opensLate(text, current.start, at) {
 				continue
 			}
@@ -85,7 +85,7 @@ func (s *splitter) split(text []byte, from int, use func(*row) error) error {
 				current.open, current.isQuoted, current.quoted = at, true, q
 				r.hasQuotes, at = true, q.close
 			}
-		case c == '\\':
+		case '\\':
 			at++
 		default:
 			if err := s.endRow(current, at, use); err != nil {

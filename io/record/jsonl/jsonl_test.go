@@ -209,3 +209,24 @@ func FuzzValues(f *testing.F) {
 		}
 	})
 }
+
+func TestMemberOfLinesIsThatOfEncodingJSON(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		member, batch := rapid.SampledFrom([]string{"a", "ab", ":"}).Draw(t, "member"), &record.Batch{Text: []byte("a banner\n")}
+		var want []string
+		for range rapid.IntRange(1, 4).Draw(t, "lines") {
+			lead := rapid.SampledFrom([]string{"", `"x":"",`, `"x":":",`, `"xa":"` + strings.Repeat("y", 60) + `",`}).Draw(t, "lead")
+			line, size := drawValue(t, 3, 0), len(batch.Text)
+			if line != "{}" {
+				line = "{" + lead + line[1:]
+			}
+			batch.Text = append(batch.Text, line+"\n"...)
+			batch.Records, want = append(batch.Records, record.SpanOf(size, size+len(line))), append(want, lookUp([]byte(line), member))
+		}
+		for i, value := range NewMemberFinder(member, batch).AppendValues(nil) {
+			if got := string(value.In(batch.Text)); value == record.Missing != (want[i] == recordtest.Missing) || value != record.Missing && got != want[i] {
+				t.Fatalf("%s in %s: got %q, want %q", member, batch.Records[i].In(batch.Text), got, want[i])
+			}
+		}
+	})
+}

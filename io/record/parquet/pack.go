@@ -10,8 +10,8 @@ import (
 
 // A smallFile is one that a goroutine encodes on its own, so that the one writer only joins their pages.
 type smallFile struct {
-	*parquet.Writer //nolint:staticcheck // the generic one wants a Go type for its rows
-	bytes           bytes.Buffer
+	*parquet.Writer
+	bytes bytes.Buffer
 }
 
 // packedSize is about the most that one such file takes.

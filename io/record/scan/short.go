@@ -4,8 +4,8 @@ import "math/bits"
 
 // These searches are for cells and lines, where a loop over bytes would mostly wait for its mispredicted end.
 
-// first returns a bit for each of the first 64 bytes of text that is in any class.
-func (c *Classes) first(text []byte) uint64 {
+// First returns a bit for each of the first 64 bytes of text that is in any class.
+func (c *Classes) First(text []byte) uint64 {
 	if hasVector && cap(text) >= stride {
 		return firstAVX2(text, c)
 	}
@@ -37,7 +37,7 @@ func BetweenBlanks(line []byte, n int) (start, end int, ok bool) {
 	// A field has two edges: its first byte, and the one after its last.
 	skip, carry := 2*(n-1), uint64(0)
 	for at := 0; at <= len(line); at += stride {
-		within := ^blanks.first(line[at:]) & (1<<min(uint(len(line)-at), stride) - 1)
+		within := ^blanks.First(line[at:]) & (1<<min(uint(len(line)-at), stride) - 1)
 		edges := within ^ (within<<1 | carry)
 		carry = within >> 63
 		if found := bits.OnesCount64(edges); found <= skip {
