@@ -1,7 +1,7 @@
 package engine
 
-// Fresh pages cost more than a few more runs do, so a table starts with less than it may have. It grows where
-// that saves work: if its keys repeat often, or once it has made many runs. Beyond the most, it never would.
+// Fresh pages cost more than a few more runs do, so a table starts with less than it may have. It grows if its keys
+// repeat often, or once it has made many runs. A still larger one would lose in cache misses what it saves in merging.
 const (
 	firstTableMemory = 128 << 20
 	maxTableMemory   = 256 << 20
@@ -60,7 +60,8 @@ func (t *Table) overflow() {
 		entries:    (t.short.used + len(t.store.entries)) * 2 * entrySize,
 		bytes:      t.short.used*shortRecordSize + len(t.store.bytes),
 	}
-	// While the keys stay, no part may get less than it has.
+	// A part that gets less than it has is released, keys and all. That cannot happen here: each asks for at
+	// least 3/4 of what it has, and all together for under 2/3 of the memory, so each gets 3/2 of its request.
 	kept := shares{
 		shortSlots: max(needed.shortSlots, cap(t.short.slots)*shortSlotSize*3/4),
 		longSlots:  max(needed.longSlots, cap(t.long.slots)*longSlotSize*3/4),

@@ -95,12 +95,15 @@ func (i *invocation) summarize(job *pipelines.Job) error {
 
 func describeExample(input *textfile.Input, note tally.Note, table record.Table) string {
 	file, offset := input.Locate(note.Position)
+	isParquet := table.Shape != nil && table.Shape.Dialect().Format == "parquet"
 	switch {
+	case note.Example == "" && isParquet: // its other columns may not have been read
+		return "each with that field empty or null"
 	case note.Example == "":
 		return "all of them blank"
 	case offset == record.UnknownOffset:
 		return fmt.Sprintf("such as %q in %s", note.Example, file)
-	case table.Shape != nil && table.Shape.Dialect().Format == "parquet":
+	case isParquet:
 		return fmt.Sprintf("such as row %d of %s", offset+1, file)
 	}
 	return fmt.Sprintf("such as %q at byte %d of %s", note.Example, offset, file)

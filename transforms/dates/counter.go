@@ -107,7 +107,7 @@ func (c *counter) Map(batch *record.Batch, emit *tally.Emitter) error {
 	case leads:
 		c.listAll(len(values))
 		c.findLeading(batch, values, inField)
-	case inField || slices.ContainsFunc(values, func(line scan.Span) bool { return startsLikeObject(line.In(batch.Text)) }):
+	case inField || anyStartsLikeObject(batch.Text, values):
 		c.listAll(len(values))
 		c.findSome(batch, inField)
 	default:
@@ -121,6 +121,15 @@ func (c *counter) Map(batch *record.Batch, emit *tally.Emitter) error {
 }
 
 func startsLikeObject(line []byte) bool { return len(line) > 0 && line[0] == '{' }
+
+func anyStartsLikeObject(text []byte, lines []scan.Span) bool {
+	for _, line := range lines {
+		if startsLikeObject(line.In(text)) {
+			return true
+		}
+	}
+	return false
+}
 
 func (c *counter) listAll(records int) {
 	c.indexes = slices.Grow(c.indexes[:0], records)[:records]
@@ -174,8 +183,8 @@ func (c *counter) findOne(batch *record.Batch, index int, inField bool) (stamp d
 func (c *counter) count(batch *record.Batch) {
 	grain, hasColumns := c.grain&63, c.Group != "" || c.Distinct != ""
 	c.skipped = c.skipped[:0]
-	for n, stamp := range c.stamps {
-		r := batch.Record(int(c.indexes[n]))
+	for n := 0; n < len(c.stamps); n++ {
+		stamp, r := c.stamps[n], batch.Record(int(c.indexes[n]))
 		// A stamp among the recent ones has passed review.
 		stamp = stamp.Truncate(grain)
 		slot := uint16(stamp>>grain) % recentSlots
@@ -186,10 +195,15 @@ func (c *counter) count(batch *record.Batch) {
 			}
 			c.replace(slot, stamp)
 		}
-		if hasColumns {
+		switch {
+		case hasColumns:
 			c.addWithColumns(stamp, r)
-		} else {
+		case batch.Times != nil || stamp.IsUnclear():
 			c.recent[slot].count += r.Times()
+		default: // in a log, the next records mostly have the same stamp
+			same := runLength(c.stamps[n:])
+			c.recent[slot].count += int64(same)
+			n += same - 1
 		}
 	}
 	c.emit.Note(c.skipNote(), c.skipped...)
@@ -197,6 +211,13 @@ func (c *counter) count(batch *record.Batch) {
 		c.key = append(binary.BigEndian.AppendUint64(append(c.key[:0], tagRejected), c.skipped[i].Position()), c.skipped[i].Text()...)
 		c.emit.Add(c.key, 1)
 	}
+}
+
+func runLength(stamps []datetext.Stamp) (n int) {
+	for n < len(stamps) && stamps[n] == stamps[0] {
+		n++
+	}
+	return n
 }
 
 // addPlain is for a day with its year, which needs no review.

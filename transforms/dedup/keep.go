@@ -58,7 +58,7 @@ func (k *ranker) rank(r record.Record, index int) ([]byte, error) {
 	k.finder.Clock = true
 	number, isNumber := parseNumber(value)
 	var stamp datetext.Stamp
-	if !isNumber || len(number.whole) >= len("20240309") {
+	if !isNumber || len(number.whole) >= len("20240309") { // no shorter number is a date
 		stamp = k.finder.FindWhole(value)
 	}
 	switch {

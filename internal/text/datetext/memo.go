@@ -117,7 +117,7 @@ func (m *Memo) Known(text []byte, values []scan.Span, stamps []Stamp) int {
 	if m.slots == nil {
 		return 0
 	}
-	return m.takeKnown(text[:cap(text)], values, stamps)
+	return m.takeKnown(text[:cap(text)], values, stamps[:len(values)])
 }
 
 // Flush gives all counts to spill.

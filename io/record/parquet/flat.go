@@ -20,6 +20,7 @@ type columnReader struct {
 	parquet.ColumnChunkValueReader
 	// unread is within buffer, and points into a page that the next read may release.
 	buffer, unread []parquet.Value
+	hasBytes       bool
 }
 
 func newFlatColumns(g group, chosen []int) *flatColumns {
@@ -29,12 +30,13 @@ func newFlatColumns(g group, chosen []int) *flatColumns {
 		f.readers = append(f.readers, columnReader{
 			ColumnChunkValueReader: parquet.NewColumnChunkValueReader(g.ColumnChunks()[at]),
 			buffer:                 make([]parquet.Value, min(batchSize, mostValues/len(chosen)+1)),
+			hasBytes:               g.ColumnChunks()[at].Type().Kind() >= parquet.ByteArray,
 		})
 	}
 	return f
 }
 
-// next moves on to the next rows, and returns how many those are. They end where any column's page does.
+// next moves on to the next rows, and returns how many those are. They end with any column's page, or sooner if they are large.
 func (f *flatColumns) next() (int, error) {
 	rows := int(min(f.rows-f.row, batchSize))
 	for i := range f.readers {
@@ -52,12 +54,24 @@ func (f *flatColumns) next() (int, error) {
 		}
 		rows = min(rows, len(r.unread))
 	}
+	for rows > 1 && f.bytesIn(rows) > batchBytes {
+		rows /= 2
+	}
 	for i := range f.readers {
 		r := &f.readers[i]
 		f.values[i], r.unread = r.unread[:rows], r.unread[rows:]
 	}
 	f.row += int64(rows)
 	return rows, nil
+}
+
+func (f *flatColumns) bytesIn(rows int) (size int) {
+	for _, r := range f.readers {
+		for i := 0; r.hasBytes && i < rows; i++ {
+			size += len(r.unread[i].ByteArray())
+		}
+	}
+	return size
 }
 
 func (f *flatColumns) close() {

@@ -190,8 +190,9 @@ func (s *source) sample(all []group) (rows [][]string, err error) {
 		if !c.nested {
 			flat := newFlatColumns(all[first], []int{i})
 			for err == nil && len(values) < len(rows) {
-				_, err = flat.next()
-				values = c.appendSpans(values, &b, flat.values[0])
+				if _, err = flat.next(); err == nil {
+					values = c.appendSpans(values, &b, flat.values[0])
+				}
 			}
 			flat.close()
 		}

@@ -100,3 +100,31 @@ func TestLargeTableIsCopiedInOrder(t *testing.T) {
 		checkOrders(t, store(t, written.String()), want)
 	}
 }
+
+func TestBatchOfLargeRowsStaysSmall(t *testing.T) {
+	type flat struct {
+		Text string `parquet:"text,dict"`
+	}
+	type withList struct {
+		Text string `parquet:"text,dict"`
+		Tags []string
+	}
+	const rows, size = 300, 200 << 10
+	text := strings.Repeat("x", size)
+	var flatFile, listFile strings.Builder
+	testenv.Must(t, parquet.Write(&flatFile, slices.Repeat([]flat{{text}}, rows)))
+	testenv.Must(t, parquet.Write(&listFile, slices.Repeat([]withList{{Text: text}}, rows)))
+	for _, content := range []string{flatFile.String(), listFile.String()} {
+		for _, query := range []record.Query{{}, {Fields: []string{"text"}, FieldsOnly: true}} {
+			file, read, largest := store(t, content), 0, 0
+			reader := record.NewReader(record.Split{Ranges: []record.Range{{File: file, End: file.Size}}, Formats: []record.Format{Format{}}}, query)
+			testenv.Must(t, reader.Each(t.Context(), func(batch *record.Batch) error {
+				read, largest = read+len(batch.Records), max(largest, len(batch.Text))
+				return nil
+			}))
+			if read != rows || largest > batchBytes+2*size {
+				t.Errorf("got %d rows, in batches of up to %d bytes", read, largest)
+			}
+		}
+	}
+}

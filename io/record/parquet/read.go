@@ -14,7 +14,8 @@ import (
 	"github.com/beamtally/beamtally/io/record/scan"
 )
 
-const batchSize = 512
+// A batch has at most so many rows, and fewer if they hold more than about so many bytes.
+const batchSize, batchBytes = 512, 1 << 20
 
 var errFewerValues = errors.New("a column has fewer values than there are rows")
 
@@ -36,7 +37,7 @@ func (s *source) read(g group, use func(*record.Batch) error) error {
 			return err
 		}
 		if len(b.Text) > blocks.LargestMaxLine {
-			return fault.Limit("%d rows hold more than the limit of %s", len(b.Records), humanize.IBytes(blocks.LargestMaxLine))
+			return fault.Limit("a row holds more than the limit of %s", humanize.IBytes(blocks.LargestMaxLine))
 		}
 		b.Text, b.Positions = slices.Grow(b.Text, blocks.Slack), b.Positions[:0]
 		for range b.Records {
@@ -70,24 +71,29 @@ func (s *source) byColumns(g group, b *record.Batch) (fill func(position uint64)
 	if s.readsOnlyFields() {
 		flat := newFlatColumns(g, s.asked)
 		return func(uint64) error {
-			_, err := flat.next()
+			if _, err := flat.next(); err != nil {
+				return err
+			}
 			for i, at := range s.asked {
 				b.Fields[i] = s.columns[at].appendSpans(b.Fields[i], b, flat.values[i])
 			}
 			b.Records = append(b.Records, b.Fields[0]...) // the first field stands for the whole record
-			return err
+			return nil
 		}, flat.close
 	}
 	flat := newFlatColumns(g, s.allColumns())
 	return func(position uint64) error {
 		rows, err := flat.next()
+		if err != nil {
+			return err
+		}
 		for row := range rows {
 			s.addFlatRow(b, flat.values, row, s.wantsText(position+uint64(row)))
 		}
 		for i, at := range s.asked {
-			b.Fields[i] = s.columns[at].appendSpans(b.Fields[i], b, flat.values[at][:rows])
+			b.Fields[i] = s.columns[at].appendSpans(b.Fields[i], b, flat.values[at])
 		}
-		return err
+		return nil
 	}, flat.close
 }
 
@@ -137,25 +143,28 @@ func (s *source) addValue(b *record.Batch, v *parquet.Value) {
 func (s *source) byRows(g group, b *record.Batch) (fill func(position uint64) error, closeAll func()) {
 	reader, buffer := g.Rows(), make([]parquet.Row, batchSize/4)
 	byColumn, end := make([][]parquet.Value, len(s.columns)), s.File.Position+uint64(g.firstRow+g.NumRows())
+	var unread []parquet.Row
 	fill = func(position uint64) error {
-		n, err := reader.ReadRows(buffer[:min(end-position, uint64(len(buffer)))])
-		if errors.Is(err, io.EOF) && n > 0 {
-			err = nil
+		if len(unread) == 0 {
+			n, err := reader.ReadRows(buffer[:min(end-position, uint64(len(buffer)))])
+			if err != nil && !errors.Is(err, io.EOF) {
+				return err
+			}
+			if n == 0 {
+				return errFewerValues
+			}
+			unread = buffer[:n]
 		}
-		for _, row := range buffer[:n] {
+		for ; len(unread) > 0 && len(b.Text) < batchBytes; unread, position = unread[1:], position+1 {
 			if len(s.asked) > 0 {
-				row.Range(func(column int, values []parquet.Value) bool {
+				unread[0].Range(func(column int, values []parquet.Value) bool {
 					byColumn[column] = values
 					return true
 				})
 			}
-			s.addRow(b, row, byColumn, s.wantsText(position))
-			position++
+			s.addRow(b, unread[0], byColumn, s.wantsText(position))
 		}
-		if n == 0 && err == nil {
-			return errFewerValues
-		}
-		return err
+		return nil
 	}
 	return fill, func() { _ = reader.Close() }
 }

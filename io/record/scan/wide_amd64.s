@@ -158,8 +158,8 @@ TEXT ·decodeAVX512(SB), NOSPLIT, $0-72
 	MOVQ         stops_len+24(FP), CX
 	MOVQ         skip+40(FP), R10
 	MOVQ         escapes+48(FP), AX
-	VMOVDQU64    (AX), Z0
-	VMOVDQU64    64(AX), Z1
+	VMOVDQU64    Escapes_meaning(AX), Z0
+	VMOVDQU64    (Escapes_meaning+64)(AX), Z1
 	MOVL         $0x22, AX
 	VPBROADCASTB AX, Z2
 	MOVQ         $-1, R11
