@@ -160,10 +160,6 @@ func (s *store) offerPayload(offset uint32, p payload) {
 	s.bytes = AppendBytes(binary.BigEndian.AppendUint64(s.bytes, p.position), p.text)
 }
 
-// prefetchBatch is how many keys are asked for at once, between other work. Some
-// processors drop most of a long burst of prefetches.
-const prefetchBatch = 4
-
 // prefetchKeys starts loading the headers, first bytes and ends of the first few keys.
 func (s *store) prefetchKeys(entries []entry) {
 	var starts, ends [prefetchBatch]uint32

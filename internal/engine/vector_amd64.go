@@ -10,6 +10,10 @@ import (
 	"github.com/beamtally/beamtally/io/record/scan"
 )
 
+// prefetchBatch is how many keys are asked for at once, between other work. Some
+// processors drop most of a long burst of prefetches.
+const prefetchBatch = 4
+
 // prefetch starts loading the memory at each offset from base, and reach bytes on.
 //
 //go:noescape

@@ -8,6 +8,9 @@ import (
 	"github.com/beamtally/beamtally/io/record/scan"
 )
 
+// prefetchBatch is how many keys are asked for at once. Other work waits for real loads, so many go together.
+const prefetchBatch = 32
+
 // prefetch loads the byte at each offset from base, and the one reach bytes on. All
 // must be within base's slice. No load waits for another, so their misses overlap.
 //

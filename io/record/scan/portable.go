@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 )
@@ -16,6 +17,10 @@ const (
 // markPortable stores base plus the position of each target in text, whose
 // length is a multiple of stride, and returns their number.
 func markPortable(text []byte, base uint32, what target, inWord bool, out []uint32) int {
+	const longLine = 32
+	if what == lineEnds && bytes.IndexByte(text, '\r') < 0 && bytes.Count(text, []byte{'\n'})*longLine < len(text) {
+		return markLineFeeds(text, base, out)
+	}
 	carry := uint64(1)
 	if inWord {
 		carry = 0
@@ -32,6 +37,18 @@ func markPortable(text []byte, base uint32, what target, inWord bool, out []uint
 		n = storePositions(out, n, mask, base)
 	}
 	return n
+}
+
+// markLineFeeds is for long lines, on which the standard library's vectors are faster.
+func markLineFeeds(text []byte, base uint32, out []uint32) (n int) {
+	for at := 0; ; at, n = at+1, n+1 {
+		ahead := bytes.IndexByte(text[at:], '\n')
+		if ahead < 0 {
+			return n
+		}
+		at += ahead
+		out[n] = base + uint32(at)
+	}
 }
 
 // storePositions stores base plus the number of each bit of mask from n on, and returns their end.
