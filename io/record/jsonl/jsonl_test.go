@@ -215,7 +215,7 @@ func TestMemberOfLinesIsThatOfEncodingJSON(t *testing.T) {
 		member, batch := rapid.SampledFrom([]string{"a", "ab", ":"}).Draw(t, "member"), &record.Batch{Text: []byte("a banner\n")}
 		var want []string
 		for range rapid.IntRange(1, 4).Draw(t, "lines") {
-			lead := rapid.SampledFrom([]string{"", `"x":"",`, `"x":":",`, `"xa":"` + strings.Repeat("y", 60) + `",`}).Draw(t, "lead")
+			lead := rapid.SampledFrom([]string{"", `"x":"",`, `"x":":",`, `"x":{"a":"inner"},`, `"x\"a":"escaped",`, `"xa":"` + strings.Repeat("y", 60) + `",`}).Draw(t, "lead")
 			line, size := drawValue(t, 3, 0), len(batch.Text)
 			if line != "{}" {
 				line = "{" + lead + line[1:]
