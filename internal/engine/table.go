@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"math/rand/v2"
 	"slices"
 
 	"github.com/beamtally/beamtally/io/record"
@@ -44,7 +43,7 @@ type Table struct {
 
 func newTable(memory int64, drain func(*store) error) *Table {
 	t := &Table{drain: drain, memory: min(memory, firstTableMemory), mostMemory: min(memory, maxTableMemory)}
-	t.short.seed = seed{rand.Uint64(), rand.Uint64()}
+	t.short.seed = newSeed()
 	t.share(firstShares)
 	return t
 }

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/maphash"
-	"math/bits"
-	"math/rand/v2"
 	"unsafe"
 
 	"github.com/beamtally/beamtally/io/record/scan"
@@ -28,8 +26,8 @@ type longKeys struct {
 
 // These are secret, so that nobody can choose keys that collide.
 var (
-	longSeed = maphash.MakeSeed()
-	endSeeds = [4]uint64{rand.Uint64(), rand.Uint64(), rand.Uint64(), rand.Uint64()}
+	longSeed            = maphash.MakeSeed()
+	firstSeed, lastSeed = newSeed(), newSeed()
 )
 
 // A medium key is covered by its first and its last 16 bytes. Those are hashed and compared without a call.
@@ -39,9 +37,8 @@ func isMedium(key []byte) bool { return uint(len(key)-shortKeySize) <= shortKeyS
 
 func ends(key []byte) (first, last *half) { return (*half)(key), (*half)(key[len(key)-shortKeySize:]) }
 
-func mix(h *half, low, high uint64) uint64 {
-	upper, lower := bits.Mul64(binary.LittleEndian.Uint64(h[:])^low, binary.LittleEndian.Uint64(h[8:])^high)
-	return upper ^ lower
+func wordsOf(h *half) (low, high uint64) {
+	return binary.LittleEndian.Uint64(h[:]), binary.LittleEndian.Uint64(h[8:])
 }
 
 // hashAll stores the hash of each chosen key in order.
@@ -49,7 +46,7 @@ func hashAll(text []byte, keys []scan.Span, chosen []uint8, hashes []uint32) {
 	for n, i := range chosen {
 		if key := keys[i].In(text); isMedium(key) {
 			first, last := ends(key)
-			mixed := mix(first, endSeeds[0], endSeeds[1]) + mix(last, endSeeds[2], endSeeds[3]) + uint64(len(key))
+			mixed := firstSeed.mix(wordsOf(first)) + lastSeed.mix(wordsOf(last)) + uint64(len(key))
 			hashes[n] = uint32(mixed * oddGoldenRatio >> 32)
 		} else {
 			hashes[n] = uint32(maphash.Bytes(longSeed, key))

@@ -3,6 +3,7 @@ package engine
 import (
 	"encoding/binary"
 	"math/bits"
+	"math/rand/v2"
 	"unsafe"
 
 	"github.com/beamtally/beamtally/io/record/scan"
@@ -63,10 +64,16 @@ type seed struct{ low, high uint64 }
 
 const oddGoldenRatio = 0x9e3779b97f4a7c15
 
+func newSeed() seed { return seed{rand.Uint64(), rand.Uint64()} }
+
+func (s seed) mix(low, high uint64) uint64 {
+	upper, lower := bits.Mul64(low^s.low, high^s.high)
+	return upper ^ lower
+}
+
 // home returns the first slot to try, which is below slots.
 func (s seed) home(low, high uint64, slots int) int {
-	upper, lower := bits.Mul64(low^s.low, high^s.high)
-	return int((upper ^ lower) * oddGoldenRatio >> 32 * uint64(slots) >> 32)
+	return int(s.mix(low, high) * oddGoldenRatio >> 32 * uint64(slots) >> 32)
 }
 
 // probe is where a key's search starts, and for what.

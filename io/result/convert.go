@@ -107,7 +107,10 @@ func (r *converter) learn(cells []record.Cell) {
 	r.members = slices.Grow(r.members[:same], len(cells)-same)[:len(cells)]
 	for i := same; i < len(cells); i++ {
 		m := &r.members[i]
-		m.name, m.lead = cells[i].Column, append(appendJSON(slices.Grow(m.lead[:0], blocks.Slack), []byte(cells[i].Column)), ':')
+		m.name = cells[i].Column
+		if r.format == JSON {
+			m.lead = append(appendJSON(slices.Grow(m.lead[:0], blocks.Slack), []byte(m.name)), ':')
+		}
 	}
 	r.inOrder = slices.EqualFunc(r.members, r.columns, func(m member, column string) bool { return m.name == column })
 }

@@ -21,9 +21,9 @@ var errFewerValues = errors.New("a column has fewer values than there are rows")
 
 func (s *source) read(g group, use func(*record.Batch) error) error {
 	b := &record.Batch{Position: s.File.Position}
-	needed, open := s.asked, s.byColumns
-	if !s.readsOnlyFields() {
-		needed = s.allColumns()
+	needed, open := s.allColumns(), s.byColumns
+	if s.request.FieldsOnly && !s.request.Values && len(s.asked) > 0 {
+		needed, open = s.asked, s.byFields
 	}
 	if slices.ContainsFunc(needed, func(at int) bool { return s.columns[at].repeated }) {
 		open = s.byRows
@@ -50,10 +50,6 @@ func (s *source) read(g group, use func(*record.Batch) error) error {
 	return nil
 }
 
-func (s *source) readsOnlyFields() bool {
-	return s.request.FieldsOnly && !s.request.Values && len(s.asked) > 0
-}
-
 func (s *source) allColumns() []int {
 	all := make([]int, len(s.columns))
 	for i := range all {
@@ -66,21 +62,23 @@ func (s *source) wantsText(position uint64) bool {
 	return !s.request.FieldsOnly && (s.request.Wanted == nil || s.request.Wanted(position))
 }
 
+// byFields is byColumns for only the fields. The first of them stands for the whole record.
+func (s *source) byFields(g group, b *record.Batch) (fill func(position uint64) error, closeAll func()) {
+	flat := newFlatColumns(g, s.asked)
+	return func(uint64) error {
+		if _, err := flat.next(); err != nil {
+			return err
+		}
+		for i, at := range s.asked {
+			b.Fields[i] = s.columns[at].appendSpans(b.Fields[i], b, flat.values[i])
+		}
+		b.Records = append(b.Records, b.Fields[0]...)
+		return nil
+	}, flat.close
+}
+
 // byColumns is for columns without lists. fill adds some rows, of which the first is at a position.
 func (s *source) byColumns(g group, b *record.Batch) (fill func(position uint64) error, closeAll func()) {
-	if s.readsOnlyFields() {
-		flat := newFlatColumns(g, s.asked)
-		return func(uint64) error {
-			if _, err := flat.next(); err != nil {
-				return err
-			}
-			for i, at := range s.asked {
-				b.Fields[i] = s.columns[at].appendSpans(b.Fields[i], b, flat.values[i])
-			}
-			b.Records = append(b.Records, b.Fields[0]...) // the first field stands for the whole record
-			return nil
-		}, flat.close
-	}
 	flat := newFlatColumns(g, s.allColumns())
 	return func(position uint64) error {
 		rows, err := flat.next()

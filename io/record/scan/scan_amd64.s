@@ -23,11 +23,11 @@
 	LEAQ      (DI)(BX*4), DI
 
 // POSITIONS stores R8 plus the number of each bit of AX at DI, moves that on, and goes to next.
-// Lines have few marks and words have many. Neither way branches on a mark. R12 is the most that count as few.
+// Lines have few marks and words have many. Neither way branches on a mark.
 #define POSITIONS \
 	POPCNTQ      AX, DX;         \
-	CMPQ         DX, R12;        \
-	JG           dense;          \
+	CMPQ         DX, $4;         \
+	JA           dense;          \
 	ONE(0);                      \
 	ONE(4);                      \
 	ONE(8);                      \
@@ -50,7 +50,6 @@ TEXT ·markAVX2(SB), NOSPLIT, $0-80
 	MOVQ           carry+48(FP), R10
 	MOVQ           positions+56(FP), R11
 	MOVQ           out+64(FP), DI
-	MOVL           $4, R12
 	VBROADCASTI128 (AX), Y0
 	MOVL           $8, AX
 	VMOVD          AX, X4
@@ -101,27 +100,8 @@ TEXT ·positionsAVX2(SB), NOSPLIT, $0-56
 	MOVL         $8, AX
 	VMOVD        AX, X4
 	VPBROADCASTD X4, Y4
-
-	// Where many masks have over four bits, the choice would be mispredicted, so all count as dense.
-	XORL AX, AX
-	XORL DX, DX
-	JMP  counted
-
-count:
-	POPCNTQ (SI)(AX*8), BX
-	ADDQ    BX, DX
-	INCQ    AX
-
-counted:
-	CMPQ    AX, CX
-	JB      count
-	LEAQ    (CX)(CX*1), AX
-	MOVL    $4, R12
-	MOVQ    $-1, BX
-	CMPQ    DX, AX
-	CMOVQHI BX, R12
-	LEAQ    (SI)(CX*8), CX
-	JMP     more
+	LEAQ         (SI)(CX*8), CX
+	JMP          more
 
 stride:
 	MOVQ (SI), AX
@@ -147,19 +127,23 @@ more:
 	VPMOVMSKB Y2, AX;       \
 	MOVL      AX, (offset)(DI)
 
-// HALF classifies 32 bytes. Y0 and Y6 hold the tables of the low and the high nibbles, and Y7 holds
-// 0x0f in each byte.
+// LOOKUP gives Y1 the class bits of 32 bytes. Y0 and Y6 hold the tables of the low and the high nibbles, and Y7
+// holds 0x0f in each byte.
+#define LOOKUP(offset) \
+	VMOVDQU (offset)(SI), Y1; \
+	VPSRLW  $4, Y1, Y2;       \
+	VPAND   Y7, Y1, Y1;       \
+	VPAND   Y7, Y2, Y2;       \
+	VPSHUFB Y1, Y0, Y1;       \
+	VPSHUFB Y2, Y6, Y2;       \
+	VPAND   Y1, Y2, Y1
+
+// HALF classifies 32 bytes.
 #define HALF(half) \
-	VMOVDQU (half*32)(SI), Y1; \
-	VPSRLW  $4, Y1, Y2;        \
-	VPAND   Y7, Y1, Y1;        \
-	VPAND   Y7, Y2, Y2;        \
-	VPSHUFB Y1, Y0, Y1;        \
-	VPSHUFB Y2, Y6, Y2;        \
-	VPAND   Y1, Y2, Y1;        \
-	CLASS(Y9, half*4);         \
-	CLASS(Y10, half*4+8);      \
-	CLASS(Y11, half*4+16);     \
+	LOOKUP(half*32);       \
+	CLASS(Y9, half*4);     \
+	CLASS(Y10, half*4+8);  \
+	CLASS(Y11, half*4+16); \
 	CLASS(Y12, half*4+24)
 
 // func classifyAVX2(text []byte, classes *Classes, dst *Masks)
@@ -194,16 +178,10 @@ more:
 	VZEROUPPER
 	RET
 
-// OUTSIDE gives out a bit for each of 32 bytes that is in no class. Y0, Y6 and Y7 are as for HALF, and Y8 is zero.
+// OUTSIDE gives out a bit for each of 32 bytes that is in no class. Y8 is zero.
 #define OUTSIDE(offset, out) \
-	VMOVDQU   offset(SI), Y1; \
-	VPSRLW    $4, Y1, Y2;     \
-	VPAND     Y7, Y1, Y1;     \
-	VPAND     Y7, Y2, Y2;     \
-	VPSHUFB   Y1, Y0, Y1;     \
-	VPSHUFB   Y2, Y6, Y2;     \
-	VPAND     Y1, Y2, Y1;     \
-	VPCMPEQB  Y8, Y1, Y1;     \
+	LOOKUP(offset);       \
+	VPCMPEQB  Y8, Y1, Y1; \
 	VPMOVMSKB Y1, out
 
 DATA lowNibbles<>+0(SB)/4, $0x0f0f0f0f
