@@ -22,9 +22,8 @@ type Table struct {
 	// next is the table that drain fills, if any.
 	next *Table
 	err  error
-	// memory is what the table may take now, and mostMemory what that may grow to.
-	memory, mostMemory int64
-	overflows          int
+	// memory is the most that the table may take.
+	memory int64
 	// allLong is set if the last batch had no short key, as the next may not.
 	allLong bool
 	// mayAppend is set if drain sums equal keys. appends is then set while keys repeat so seldom that
@@ -42,7 +41,7 @@ type Table struct {
 }
 
 func newTable(memory int64, drain func(*store) error) *Table {
-	t := &Table{drain: drain, memory: min(memory, firstTableMemory), mostMemory: min(memory, maxTableMemory)}
+	t := &Table{drain: drain, memory: min(memory, maxTableMemory)}
 	t.short.seed = newSeed()
 	t.share(firstShares)
 	return t
@@ -97,7 +96,6 @@ func (t *Table) AddFirst(records *record.Batch, keys []scan.Span, withText bool)
 				payloads[i].text = r.Text()
 			}
 		}
-		t.taken += len(batch)
 		t.insert(batchOf{text: text, keys: batch, payloads: payloads}, wholeBatch[:len(batch)])
 		t.pending.payloads = payloads[:0]
 	}

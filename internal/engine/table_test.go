@@ -46,20 +46,18 @@ func TestRewritingTableKeepsSearching(t *testing.T) {
 	}
 }
 
-func TestLargeKeysThatRepeatGetTheMemoryOfShortOnes(t *testing.T) {
+func TestLargeKeysGetTheMemoryOfShortOnes(t *testing.T) {
 	config := Config{Parts: 1, Memory: 8 << 20, Goroutines: 1}
 	collector := NewCollector(context.Background(), config, 1)
 	table, want := collector.NewTable(), map[string]int64{}
-	for i := 0; int64(i)*1000 < table.memory*2/3; i++ {
+	for i := 0; int64(i)*1000 < table.memory; i++ {
 		key := fmt.Sprintf("%1000d", i)
-		for range 5 {
-			table.Put([]byte(key), 1)
-		}
-		want[key] += 5
+		table.Put([]byte(key), 1)
+		want[key]++
 	}
 	byPart := take(t, collector, table)
-	if runs := len(byPart[0]); runs != 1 {
-		t.Errorf("keys that fit in the table made %d runs", runs)
+	if runs := len(byPart[0]); runs != 2 {
+		t.Errorf("keys that fill the table once made %d runs", runs)
 	}
 	checkCounts(t, config, byPart, want)
 }
