@@ -6,7 +6,9 @@ import (
 	"slices"
 	"sort"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/beamtally/beamtally/internal/dev/testenv"
 	"github.com/beamtally/beamtally/internal/text/columns"
@@ -80,6 +82,31 @@ func TestSeekEqualsABinarySearch(t *testing.T) {
 			if at+2000 >= len(keys) && seeker.Key != nil {
 				t.Fatalf("from %q: got %q beyond the end", key, seeker.Key)
 			}
+		}
+	}
+}
+
+func TestOneRendererGetsAllOnlyIfAKeyIsBelowTheBound(t *testing.T) {
+	keys, runs := groupedRuns(t, 1)
+	first := slices.Min(keys)
+	for bound, isSerial := range map[string]bool{first: false, first + "\x00": true} {
+		var renderers atomic.Int64
+		totals, err := runs.Merge(t.Context(), Merge{SerialBelow: bound, NewRenderer: func() Renderer {
+			begin := sync.OnceFunc(func() {
+				renderers.Add(1)
+				// Whoever is first leaves the next range to another, if that may take it.
+				for wait := 0; wait < 200 && renderers.Load() == 1; wait++ {
+					time.Sleep(5 * time.Millisecond)
+				}
+			})
+			return func(records *Records, _ *Output) error {
+				for begin(); records.Next(); {
+				}
+				return nil
+			}
+		}})
+		if err != nil || totals.Distinct != int64(len(keys)) || (renderers.Load() == 1) != isSerial {
+			t.Errorf("below %q: %d renderers got %d of %d keys, %v", bound, renderers.Load(), totals.Distinct, len(keys), err)
 		}
 	}
 }

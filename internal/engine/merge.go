@@ -29,6 +29,8 @@ type Merge struct {
 	MinCount int64
 	// Serial makes one renderer see all records.
 	Serial bool
+	// SerialBelow does so only if some key is below it.
+	SerialBelow string
 	// Group, if not 0, gives the keys that share so many leading columns to one renderer.
 	Group int
 	// Progress, if set, is told how many decoded bytes each range has taken.
@@ -89,7 +91,7 @@ func mergeRuns(ctx context.Context, config Config, runs []Run, merge Merge) (Tot
 	group.Go(func() error {
 		defer close(toRender)
 		defer close(toWrite)
-		ranges := cutter{group: merge.Group}
+		ranges := cutter{group: merge.Group, serialBelow: merge.SerialBelow}
 		defer ranges.close()
 		if err := ranges.open(ctx, config.Storage, runs, reads); err != nil {
 			return err

@@ -25,7 +25,7 @@ type keyRange struct {
 	spent [][]byte
 	// output carries what the range is rendered to.
 	output chan []byte
-	// sequel is set if the range may end within a group. It carries the next range to the same goroutine.
+	// sequel is set if the range may end within a group, or the merge is serial. It carries the next range to the same goroutine.
 	sequel chan *keyRange
 }
 
@@ -125,8 +125,10 @@ type cutter struct {
 	// waiting is a heap of the readers that have a next block.
 	waiting []*blockReader
 	start   []byte
-	// group is that of a [Merge].
-	group int
+	// These are those of a [Merge]. serial is set if the first key is below the bound.
+	group       int
+	serialBelow string
+	serial      bool
 }
 
 func (c *cutter) Len() int      { return len(c.waiting) }
@@ -161,6 +163,7 @@ func (c *cutter) open(ctx context.Context, config storage.Config, runs []Run, re
 		}
 	}
 	heap.Init(c)
+	c.serial = len(c.waiting) > 0 && string(c.waiting[0].nextKey) < c.serialBelow
 	return nil
 }
 
@@ -196,7 +199,7 @@ func (c *cutter) cut(size int64) (*keyRange, error) {
 	}
 	switch {
 	case len(c.waiting) == 0:
-	case inGroup():
+	case c.serial || inGroup():
 		keys.end, keys.sequel = c.waiting[0].nextKey, make(chan *keyRange, 1)
 	default:
 		keys.end = leading(c.waiting[0].nextKey, c.group)

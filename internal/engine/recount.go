@@ -11,8 +11,9 @@ import (
 type Recount struct {
 	// Parts and Group say how the new keys are shared among parts, as in [Config].
 	Parts, Group int
-	// MinCount is as in [Merge].
-	MinCount int64
+	// MinCount and SerialBelow are as in [Merge].
+	MinCount    int64
+	SerialBelow string
 	// Serial makes one visitor see all records, and Grouped all those of a group of the old keys.
 	Serial, Grouped bool
 	// NewVisitor is called once for each goroutine. The visitor gets ranges of
@@ -34,7 +35,7 @@ func (r Runs) Recount(ctx context.Context, pass Recount) (byPart [][]Run, totals
 
 	err = whole.WithAllowance(ctx, r.Size(), func() error {
 		var tables []*Table
-		totals, err = r.Merge(ctx, Merge{Serial: pass.Serial, Group: whole.Group * oneIf(pass.Grouped), MinCount: pass.MinCount, NewRenderer: func() Renderer {
+		totals, err = r.Merge(ctx, Merge{Serial: pass.Serial, SerialBelow: pass.SerialBelow, Group: whole.Group * oneIf(pass.Grouped), MinCount: pass.MinCount, NewRenderer: func() Renderer {
 			table := collector.NewTable()
 			tables = append(tables, table)
 			visit := pass.NewVisitor(table)

@@ -15,6 +15,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"github.com/beamtally/beamtally/internal/command/heap"
 	"github.com/beamtally/beamtally/internal/command/terminal"
 	"github.com/beamtally/beamtally/internal/engine"
 	"github.com/beamtally/beamtally/internal/runner/meter"
@@ -141,18 +142,13 @@ func (i *invocation) execute(ctx context.Context) (err error) {
 	return nil
 }
 
-// limitMemory has the garbage collector hold the process to its budget, and
-// otherwise run seldom: nearly all memory is in a few large arrays. It returns what
+// limitMemory has the garbage collector hold the process to its budget. It returns what
 // is left for the job beside Beam, the runtime and uncollected garbage.
 func limitMemory(budget int64) int64 {
 	// The program's own pages are resident too, though the collector does not see them.
 	const program, overhead = 14 << 20, 10 << 20
 	debug.SetMemoryLimit(cmp.Or(budget, engine.DefaultMemory()) - program)
-	// There is nothing to collect while the tables grow, so the first cycle waits for
-	// a heap of 256 MB. The cleanup runs when it has come.
-	const untilGrown, afterwards = 6400, 100
-	debug.SetGCPercent(untilGrown)
-	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, afterwards)
+	heap.CollectFrom(256 << 20) // there is nothing to collect while the tables grow
 	if budget > 0 {
 		releaseProgramPages()
 	}

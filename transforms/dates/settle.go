@@ -19,10 +19,12 @@ type settlement struct{ Params }
 
 func (s settlement) Plan(from tally.Schema) tally.Plan {
 	from.Reads, from.Columns = record.Query{}, s.Params.Schema().Columns
+	// Keys from those of rejects on tell nothing about others, except where a series ends.
+	plan := tally.Plan{Schema: from, Into: tally.ByKey, Parts: s.Tally.Parts, Serial: s.Fill, SerialBelow: string(tagRejected)}
 	if s.Distinct != "" { // the values must stay together until they are counted
-		return tally.Plan{Schema: from, Into: tally.ByKey, Parts: 1, Serial: true}
+		plan.Parts = 1
 	}
-	return tally.Plan{Schema: from, Into: tally.ByKey, Parts: s.Tally.Parts, Serial: true}
+	return plan
 }
 
 func (s settlement) NewRekeyer(_ tally.Schema, totals tally.Totals) (tally.Rekeyer, error) {

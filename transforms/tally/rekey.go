@@ -44,6 +44,8 @@ type Plan struct {
 	Parts int
 	// Serial gives all rows of a part to one rekeyer, and Grouped all those of a group of the old keys.
 	Serial, Grouped bool
+	// SerialBelow is Serial for only those parts that have a key below it.
+	SerialBelow string
 }
 
 // A Placement says which part a new key goes to.
@@ -162,7 +164,7 @@ func (fn *rekeyFn) recount(ctx context.Context, from content, plan Plan, parts i
 	}
 	var flushes []func() error
 	byPart, merged, err := from.Sorted.Recount(ctx, engine.Recount{
-		Parts: parts, Group: plan.Schema.Group, Serial: plan.Serial, Grouped: plan.Grouped, MinCount: from.Schema.MinCount,
+		Parts: parts, Group: plan.Schema.Group, Serial: plan.Serial, SerialBelow: plan.SerialBelow, Grouped: plan.Grouped, MinCount: from.Schema.MinCount,
 		NewVisitor: func(into *engine.Table) func(*engine.Records) error {
 			emit := newEmitter(plan.Schema, into)
 			rekeyer, err := fn.pass.NewRekeyer(from.Schema, from.Totals)
