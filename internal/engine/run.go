@@ -111,6 +111,9 @@ func (s *store) encode(entries []entry, blockSize int, buffer []byte, drain func
 		const ahead = 5 * prefetchBatch
 		if i%prefetchBatch == 0 && i+ahead < len(entries) {
 			s.prefetchKeys(entries[i+ahead:])
+			if s.hasTexts {
+				s.prefetchPayloads(entries[i+2*prefetchBatch:])
+			}
 		}
 		if entry.offset == 0 { // it has been folded into the one before
 			continue

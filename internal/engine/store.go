@@ -35,9 +35,10 @@ const entrySize = int(unsafe.Sizeof(entry{}))
 // store holds the keys of a table one after another. Its bytes always have
 // storeSlack bytes of spare capacity, so a wide load at any key is in bounds.
 type store struct {
-	bytes    []byte
-	entries  []entry
-	payloads bool
+	bytes   []byte
+	entries []entry
+	// hasTexts is set once a payload has been more than a position.
+	payloads, hasTexts bool
 	// lastPosition is the highest that a payload has had.
 	lastPosition uint64
 	// folded is how many entries the sort has found equal to another.
@@ -155,7 +156,7 @@ func (s *store) offerPayload(offset uint32, p payload) {
 			return
 		}
 	}
-	s.bytes = binary.LittleEndian.AppendUint32(s.bytes, uint32(size))
+	s.bytes, s.hasTexts = binary.LittleEndian.AppendUint32(s.bytes, uint32(size)), s.hasTexts || size > positionSize
 	binary.LittleEndian.PutUint32(s.bytes[offset-payloadAt:], uint32(len(s.bytes)))
 	s.bytes = AppendBytes(binary.BigEndian.AppendUint64(s.bytes, p.position), p.text)
 }
@@ -172,4 +173,17 @@ func (s *store) prefetchKeys(entries []entry) {
 	prefetch(base, starts[:n], keyHeader+overcopy-1)
 	// The wide copy of a key's last bytes, or of the payload after it, reads that far.
 	prefetch(base, ends[:n], lengthAt+overcopy-1)
+}
+
+// prefetchPayloads starts loading the first four cache lines of some keys' payloads.
+func (s *store) prefetchPayloads(entries []entry) {
+	var starts, middles [prefetchBatch]uint32
+	last := uint32(max(len(s.bytes)-cacheLine, 0))
+	for i, e := range entries[:prefetchBatch] {
+		at := binary.LittleEndian.Uint32(s.bytes[e.offset-payloadAt:]) - lengthAt
+		starts[i], middles[i] = min(at, last), min(at+2*cacheLine, last)
+	}
+	base := unsafe.Pointer(unsafe.SliceData(s.bytes))
+	prefetch(base, starts[:], cacheLine)
+	prefetch(base, middles[:], cacheLine)
 }

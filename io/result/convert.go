@@ -52,17 +52,15 @@ func (c *converted) Dialect() record.Dialect {
 	}
 }
 
-func (c *converted) fail(err error) {
-	if err != nil {
-		c.failure.CompareAndSwap(nil, &err)
-	}
-}
+func (c *converted) fail(err error) { c.failure.CompareAndSwap(nil, &err) }
 
 func (c *converted) AppendRow(dst, text []byte, countColumn string, count int64) []byte {
 	r := c.converters.Get().(*converter)
 	defer c.converters.Put(r)
 	cells, err := r.read(text)
-	c.fail(err)
+	if err != nil {
+		c.fail(err)
+	}
 	if countColumn != "" {
 		r.count = strconv.AppendInt(r.count[:0], count, 10)
 	}
