@@ -17,10 +17,6 @@ const (
 // markPortable stores base plus the position of each target in text, whose
 // length is a multiple of stride, and returns their number.
 func markPortable(text []byte, base uint32, what target, inWord bool, out []uint32) int {
-	const longLine = 32
-	if what == lineEnds && bytes.IndexByte(text, '\r') < 0 && bytes.Count(text, []byte{'\n'})*longLine < len(text) {
-		return markLineFeeds(text, base, out)
-	}
 	carry := uint64(1)
 	if inWord {
 		carry = 0
@@ -39,8 +35,11 @@ func markPortable(text []byte, base uint32, what target, inWord bool, out []uint
 	return n
 }
 
-// markLineFeeds is for long lines, on which the standard library's vectors are faster.
-func markLineFeeds(text []byte, base uint32, out []uint32) (n int) {
+// markLineFeedsPortable stands on the standard library's vectors.
+func markLineFeedsPortable(text []byte, base uint32, out []uint32) (n int) {
+	if bytes.IndexByte(text, '\r') >= 0 {
+		return -1
+	}
 	for at := 0; ; at, n = at+1, n+1 {
 		ahead := bytes.IndexByte(text[at:], '\n')
 		if ahead < 0 {

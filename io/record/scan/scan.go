@@ -73,14 +73,16 @@ func (s *Scanner) Words(text []byte) iter.Seq[[]Span] {
 func (s *Scanner) Lines(text []byte) iter.Seq[[]Span] {
 	return func(yield func([]Span) bool) {
 		var start uint32
-		for at := 0; at < len(text); at += chunk {
-			ends := s.marks[:markChunk(text, at, lineEnds, false, s.marks[:])]
+		for at, areLong := 0, false; at < len(text); at += chunk {
+			n, hasCR := s.markLineEnds(text, at, areLong)
+			ends := s.marks[:n]
+			areLong = n <= chunk/longLine && !hasCR
 			lines := s.lines[:len(ends)]
 			for i, end := range ends {
 				lines[i] = Span{start, end}
 				start = end + 1
 			}
-			if bytes.IndexByte(text[max(at-1, 0):min(at+chunk, len(text))], '\r') >= 0 {
+			if hasCR {
 				lines = joinCRLF(text, lines)
 			}
 			if len(lines) > 0 && !yield(lines) {
@@ -91,6 +93,21 @@ func (s *Scanner) Lines(text []byte) iter.Seq[[]Span] {
 			yield(append(s.lines[:0], Span{start, uint32(len(text))}))
 		}
 	}
+}
+
+// longLine is the average size from which lines seldom share a mask.
+const longLine = stride
+
+// markLineEnds is markChunk for line ends. It also reports whether the chunk, or the byte before it, has a CR. If the
+// chunk before had long lines and no CR, it first tries markLineFeeds, which is faster for those and else returns -1.
+func (s *Scanner) markLineEnds(text []byte, at int, areLong bool) (n int, hasCR bool) {
+	if areLong && at+chunk <= len(text) {
+		if n := markLineFeeds(text[at:at+chunk], uint32(at), s.marks[:]); n >= 0 {
+			return n, false
+		}
+	}
+	n = markChunk(text, at, lineEnds, false, s.marks[:])
+	return n, bytes.IndexByte(text[max(at-1, 0):min(at+chunk, len(text))], '\r') >= 0
 }
 
 // joinCRLF drops the empty lines that stand between a CR and its LF.

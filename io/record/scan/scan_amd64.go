@@ -57,6 +57,19 @@ func mark(text []byte, base uint32, what target, inWord bool, out []uint32) int 
 	return markPortable(text, base, what, inWord, out)
 }
 
+func markLineFeeds(text []byte, base uint32, out []uint32) int {
+	switch {
+	case hasWideVector: // mark is as fast
+		return -1
+	case hasVector:
+		return markLineFeedsAVX2(text, base, &out[0])
+	}
+	return markLineFeedsPortable(text, base, out)
+}
+
+//go:noescape
+func markLineFeedsAVX2(text []byte, base uint32, out *uint32) int
+
 func indexDateNumber(text []byte) int {
 	// The last load reaches past the text, so it needs spare capacity.
 	if hasVector && cap(text)-len(text) >= stride {

@@ -90,6 +90,64 @@ more:
 	VZEROUPPER
 	RET
 
+DATA lineEnds<>+0(SB)/2, $0x0d0a
+GLOBL lineEnds<>(SB), RODATA|NOPTR, $2
+
+// func markLineFeedsAVX2(text []byte, base uint32, out *uint32) int
+TEXT ·markLineFeedsAVX2(SB), NOSPLIT, $0-48
+	MOVQ         text_base+0(FP), SI
+	MOVQ         text_len+8(FP), CX
+	MOVL         base+24(FP), R8
+	MOVQ         out+32(FP), DI
+	VPBROADCASTB lineEnds<>+0(SB), Y0
+	VPBROADCASTB lineEnds<>+1(SB), Y6
+	VPXOR        Y7, Y7, Y7           // gathers the CRs
+	ADDQ         SI, CX
+	JMP          more
+
+stride:
+	VMOVDQU   (SI), Y1
+	VMOVDQU   32(SI), Y2
+	VPCMPEQB  Y6, Y1, Y3
+	VPCMPEQB  Y6, Y2, Y4
+	VPCMPEQB  Y0, Y1, Y1
+	VPCMPEQB  Y0, Y2, Y2
+	VPOR      Y3, Y4, Y3
+	VPOR      Y3, Y7, Y7
+	VPMOVMSKB Y1, AX
+	VPMOVMSKB Y2, BX
+	SHLQ      $32, BX
+	ORQ       BX, AX
+
+	// The first position is stored whether there is one or not. A second is rare.
+	POPCNTQ AX, DX
+	ONE(0)
+	JNZ     others
+
+next:
+	LEAQ (DI)(DX*4), DI
+	ADDQ $64, SI
+	ADDL $64, R8
+
+more:
+	CMPQ    SI, CX
+	JB      stride
+	SUBQ    out+32(FP), DI
+	SHRQ    $2, DI
+	MOVQ    $-1, AX
+	VPTEST  Y7, Y7
+	CMOVQNE AX, DI
+	MOVQ    DI, ret+40(FP)
+	VZEROUPPER
+	RET
+
+others:
+	ADDQ $4, DI
+	DECQ DX
+	ONE(0)
+	JNZ  others
+	JMP  next
+
 // func positionsAVX2(masks []uint64, base uint32, positions *[256][8]byte, out *uint32) int
 TEXT ·positionsAVX2(SB), NOSPLIT, $0-56
 	MOVQ         masks_base+0(FP), SI

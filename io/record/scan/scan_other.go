@@ -21,3 +21,7 @@ func positions(masks []uint64, base uint32, out []uint32) int {
 func (e *Escapes) decode(out, text []byte, stops []uint64, skip uint) (read, written int) {
 	return e.decodePortable(out, text, stops, skip)
 }
+
+func markLineFeeds(text []byte, base uint32, out []uint32) int {
+	return markLineFeedsPortable(text, base, out)
+}
