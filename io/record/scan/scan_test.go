@@ -76,6 +76,14 @@ func TestScanEqualsPlainVersion(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) { checkScan(t, texts.Draw(t, "text")) })
 }
 
+func TestLineEndsAroundAChunkOfLongLines(t *testing.T) {
+	for _, end := range []string{"\n", "\r", "\r\n", "\n\n\n"} {
+		for before := 2*chunk - 3; before <= 2*chunk; before++ {
+			checkScan(t, []byte(strings.Repeat("x", before)+end+strings.Repeat("y", 2*chunk)))
+		}
+	}
+}
+
 func TestDateNumberAtEveryOffset(t *testing.T) {
 	numbers := []string{"123", "2024", "20241", "1234567", "20240309", "202403091", "1:2", "1:23", "12:34", "123:45", ":1234", "::12", "1::23", "123:4:56"}
 	for offset := range 3 * stride {
