@@ -75,6 +75,7 @@ type Settings struct {
 
 // Main runs the command with the process's arguments and returns its exit status.
 func (c Command) Main() int {
+	heap.DropBallast()
 	run := &invocation{Command: c, start: time.Now()}
 	parseErr := run.parse(os.Args[1:])
 	if parseErr == nil {
@@ -142,13 +143,18 @@ func (i *invocation) execute(ctx context.Context) (err error) {
 	return nil
 }
 
-// limitMemory has the garbage collector hold the process to its budget. It returns what
+// limitMemory has the garbage collector hold the process to its budget, and
+// otherwise run seldom: nearly all memory is in a few large arrays. It returns what
 // is left for the job beside Beam, the runtime and uncollected garbage.
 func limitMemory(budget int64) int64 {
 	// The program's own pages are resident too, though the collector does not see them.
 	const program, overhead = 14 << 20, 10 << 20
 	debug.SetMemoryLimit(cmp.Or(budget, engine.DefaultMemory()) - program)
-	heap.CollectFrom(256 << 20) // there is nothing to collect while the tables grow
+	// There is nothing to collect while the tables grow, so the first cycle waits for
+	// a heap of about 256 MB, 33 times the ballast. The cleanup runs when it has come.
+	const untilGrown, afterwards = 3200, 100
+	debug.SetGCPercent(untilGrown)
+	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, afterwards)
 	if budget > 0 {
 		releaseProgramPages()
 	}

@@ -1,6 +1,7 @@
 package dates_test
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/beamtally/beamtally/internal/dev/testenv/beamtest"
 	"github.com/beamtally/beamtally/transforms/dates"
+	"github.com/beamtally/beamtally/transforms/tally"
 )
 
 func TestMain(m *testing.M) { os.Exit(beamtest.Main(m)) }
@@ -61,5 +63,23 @@ func TestNeverGuesses(t *testing.T) {
 		{dates.Params{Zone: "Mars/Olympus"}, "2024-03-09", "unknown time zone"},
 	} {
 		beamtest.Run(t, c.want, func(s beam.Scope) { dates.Count(s, beamtest.Splits(t, s, strings.Split(c.lines, "|")), c.params) })
+	}
+}
+
+// So many values are settled on several cores, unless a date needs the others to be read.
+func TestDistinctValuesOfManyDays(t *testing.T) {
+	var lines []string
+	for i := range 90_000 {
+		lines = append(lines, fmt.Sprintf("2024-03-%d user%d", 12+i%3, i%60_000))
+	}
+	for extra, want := range map[string]string{
+		"2024-03-12 new":   "2024-03-12=20001 2024-03-13=20000 2024-03-14=20000",
+		"14/3/2024 user29": "2024-03-12=20000 2024-03-13=20000 2024-03-14=20000",
+		"14/3/2024 new":    "2024-03-12=20000 2024-03-13=20000 2024-03-14=20001",
+	} {
+		beamtest.Run(t, "", func(s beam.Scope) {
+			params := dates.Params{Distinct: "2", Tally: tally.Params{Goroutines: 4}}
+			beamtest.EqualCounts(s, dates.Count(s, beam.CreateList(s, append(lines[:len(lines):len(lines)], extra)), params), want)
+		})
 	}
 }

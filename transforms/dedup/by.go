@@ -8,17 +8,17 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/util/reflectx"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/internal/runner/wire"
 	"github.com/beamtally/beamtally/io/record"
 	"github.com/beamtally/beamtally/transforms/tally"
 )
 
 func init() {
 	tally.Register(keyed{})
-	register.DoFn1x2[beam.T, string, error](&encodeFn{})
-	register.DoFn1x2[string, beam.T, error](&decodeFn{})
+	wire.Register1x2((*encodeFn).ProcessElement)
+	wire.Register1x2((*decodeFn).ProcessElement)
 }
 
 // DistinctBy keeps one element of a PCollection<T> for each key, and returns a

@@ -7,7 +7,6 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/typex"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/engine"
@@ -16,7 +15,7 @@ import (
 )
 
 func init() {
-	register.DoFn3x1[string, beam.T, func(int, Runs), error](&fromCountsFn{})
+	wire.Register3x1((*fromCountsFn).ProcessElement)
 }
 
 // FromCounts turns a PCollection<KV<string, N>> in the global window, where N is a signed

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/beamtally/beamtally/fault"
@@ -13,7 +12,7 @@ import (
 	"github.com/beamtally/beamtally/io/record/lines"
 )
 
-func init() { register.DoFn2x1[string, func(int, Runs), error](&stringsFn{}) }
+func init() { wire.Register2x1((*stringsFn).ProcessElement) }
 
 // assumedBundles shares out the allowance of inline runs where the number of
 // bundles cannot be known.

@@ -25,13 +25,13 @@ import (
 // An entry is a key's count as eight bytes, and then its payload, if it has one.
 
 func init() {
-	register.DoFn2x1[string, func(string, int64), error](&countLineFn{})
-	register.DoFn3x1[context.Context, beam.T, func([]byte, []byte), error](&entriesFn{})
+	wire.Register2x1((*countLineFn).ProcessElement)
+	wire.Register3x1((*entriesFn).ProcessElement)
 	register.Function2x1(addCounts)
 	register.Function2x1(addEntries)
 	register.Function2x2(toEntry)
 	register.Function2x2(toOneGroup)
-	register.DoFn3x0[[]byte, []byte, func(string, int64)](&finishFn{})
+	wire.Register3x0((*finishFn).ProcessElement)
 	wire.RegisterFn[gatherFn]()
 	register.Emitter2[[]byte, []byte]()
 	register.Iter1[[]byte]()

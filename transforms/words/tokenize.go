@@ -2,7 +2,6 @@ package words
 
 import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/runner/wire"
@@ -11,7 +10,7 @@ import (
 	"github.com/beamtally/beamtally/transforms/tally"
 )
 
-func init() { register.DoFn2x0[string, func(string)](&tokenizeFn{}) }
+func init() { wire.Register2x0((*tokenizeFn).ProcessElement) }
 
 // Tokenize returns a PCollection<string> with an element for each word in input.
 // It is for transforms that need the words themselves; [Count] is far faster.

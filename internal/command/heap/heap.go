@@ -1,18 +1,9 @@
-// Package heap puts off a command's first garbage collection. It imports so little that it is initialised before
-// Beam and the storage clients, whose initialisers would otherwise cause two.
+// Package heap spares a command two garbage collections while Beam and the storage clients are initialised.
+// Setting the collector's pace would come too late: only a package without imports is initialised before those.
 package heap
 
-import (
-	"runtime"
-	"runtime/debug"
-)
+// ballast is never touched, so it takes no memory. It only raises the goal of the next collection.
+var ballast = make([]byte, 8<<20)
 
-func init() { CollectFrom(32 << 20) }
-
-// CollectFrom has the first collection wait for a heap of about so many bytes. Later ones come as usual.
-func CollectFrom(size int) {
-	// The runtime's least goal is 4 MiB at the usual percentage. The cleanup runs after the first collection.
-	const usual, leastGoal = 100, 4 << 20
-	debug.SetGCPercent(size / leastGoal * usual)
-	runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
-}
+// DropBallast is for the start of main.
+func DropBallast() { ballast = nil }

@@ -44,7 +44,3 @@ func RegisterElement[T any](encode func(T) ([]byte, error), decode func([]byte) 
 	beam.RegisterType(reflect.TypeFor[T]())
 	beam.RegisterCoder(reflect.TypeFor[T](), encode, decode)
 }
-
-// RegisterFn is for a DoFn or a CombineFn whose elements are whole splits or parts, so that Beam may call it
-// by reflection. Beam's package register avoids that, but takes seconds to compile for each signature.
-func RegisterFn[T any]() { beam.RegisterType(reflect.TypeFor[T]()) }
