@@ -187,3 +187,11 @@ type NopCloser struct{ io.Writer }
 
 // Close does nothing.
 func (NopCloser) Close() error { return nil }
+
+// AppendCell is faster than append, which would build the cell elsewhere and then copy it.
+func AppendCell(cells []Cell, column string, value []byte, isJSON bool) []Cell {
+	cells = append(cells, Cell{})
+	cell := &cells[len(cells)-1]
+	cell.Column, cell.Value, cell.IsJSON = column, value, isJSON
+	return cells
+}

@@ -55,6 +55,13 @@ func (r *rules) skipNote() string {
 // recentSlots covers 32 years of days without a collision.
 const recentSlots = 1 << 14
 
+type recentStamp struct {
+	stamp datetext.Stamp
+	// With columns, nothing is counted here. start is then that of the stamp's period, once that is known.
+	count int64
+	start datetext.Stamp
+}
+
 // counter keeps the counts of recent stamps, and adds each only when it leaves them.
 type counter struct {
 	rules
@@ -65,20 +72,15 @@ type counter struct {
 	file uint64
 	// member is the field of JSON that the last date was in.
 	member string
-	// start is that of the period of the last stamp that was settled.
-	settled, start datetext.Stamp
 
 	emit       *tally.Emitter
 	key, value []byte
 	keys       keyBatch
 	err        error
 
-	recent [recentSlots]struct {
-		stamp datetext.Stamp
-		count int64
-	}
-	used []uint16
-	memo datetext.Memo
+	recent [recentSlots]recentStamp
+	used   []uint16
+	memo   datetext.Memo
 
 	// indexes lists the records of a batch that are still to be counted, and stamps has theirs.
 	indexes []int32
@@ -197,7 +199,7 @@ func (c *counter) count(batch *record.Batch) {
 		}
 		switch {
 		case hasColumns:
-			c.addWithColumns(stamp, r)
+			c.addWithColumns(&c.recent[slot], r)
 		case batch.Times != nil || stamp.IsUnclear():
 			c.recent[slot].count += r.Times()
 		default: // in a log, the next records mostly have the same stamp
@@ -260,6 +262,9 @@ func (c *counter) findInField(batch *record.Batch, index int) datetext.Stamp {
 
 // findInValue is for a value that is known to be a time, and so may be a bare epoch.
 func (r *rules) findInValue(value []byte) datetext.Stamp {
+	if r.finder.Pattern == nil && datetext.IsOnlyEpoch(value) {
+		return r.finder.Epoch(value)
+	}
 	if stamp := r.finder.FindInValue(value); stamp != 0 || r.finder.Pattern != nil {
 		return stamp
 	}
@@ -304,7 +309,7 @@ func (c *counter) addEvidence(tag byte, stamp datetext.Stamp) {
 
 func (c *counter) replace(slot uint16, stamp datetext.Stamp) {
 	old := c.recent[slot]
-	c.recent[slot].stamp, c.recent[slot].count = stamp, 0
+	c.recent[slot] = recentStamp{stamp: stamp}
 	if old.stamp == 0 {
 		c.used = append(c.used, slot)
 	} else if old.count > 0 {
@@ -312,13 +317,13 @@ func (c *counter) replace(slot uint16, stamp datetext.Stamp) {
 	}
 }
 
-func (c *counter) addWithColumns(stamp datetext.Stamp, r record.Record) {
-	if stamp != c.settled || c.start == 0 || c.final {
+func (c *counter) addWithColumns(recent *recentStamp, r record.Record) {
+	if recent.start == 0 || c.final {
 		c.value = c.appendColumns(c.value[:0], r)
-		c.add(stamp, c.value, 1)
+		recent.start = c.add(recent.stamp, c.value, 1)
 		return
 	}
-	c.keys.add(c.appendColumns(appendSettled(c.keys.text, c.start), r))
+	c.keys.add(c.appendColumns(appendSettled(c.keys.text, recent.start), r))
 }
 
 func (c *counter) appendColumns(key []byte, r record.Record) []byte {
@@ -330,25 +335,25 @@ func (c *counter) appendColumns(key []byte, r record.Record) []byte {
 	return append(key, value...)
 }
 
-func (c *counter) add(stamp datetext.Stamp, columns []byte, count int64) {
+// add returns the start of the stamp's period, or 0 if that is yet to be settled or is not counted.
+func (c *counter) add(stamp datetext.Stamp, columns []byte, count int64) (start datetext.Stamp) {
 	if !c.final && (stamp.Year() == 0 || stamp.NeedsOrder()) {
 		c.key = append(binary.BigEndian.AppendUint64(append(c.key[:0], tagCounted), uint64(stamp)), columns...)
 		c.emit.Add(c.key, count)
-		return
+		return 0
 	}
-	if stamp != c.settled {
-		start, err := c.periodOf(c.inYear(stamp.Only(), c.Year))
-		c.settled, c.start, c.err = stamp, start, cmp.Or(c.err, err)
-	}
+	start, err := c.periodOf(c.inYear(stamp.Only(), c.Year))
 	switch {
-	case c.start == 0:
-		return
+	case start == 0:
+		c.err = cmp.Or(c.err, err)
+		return 0
 	case c.final:
-		c.key = c.appendKey(c.key[:0], c.start, columns)
+		c.key = c.appendKey(c.key[:0], start, columns)
 	default:
-		c.key = append(appendSettled(c.key[:0], c.start), columns...)
+		c.key = append(appendSettled(c.key[:0], start), columns...)
 	}
 	c.emit.Add(c.key, count)
+	return start
 }
 
 func (c *counter) Flush(emit *tally.Emitter) error {

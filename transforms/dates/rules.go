@@ -20,6 +20,7 @@ type rules struct {
 	// grain is how much of a time is needed before it is converted.
 	grain           datetext.Grain
 	zone, inputZone *time.Location
+	shifts          []shift
 	// The minutes from since on, and before until, are counted.
 	since, until datetext.Stamp
 	// name is that of the period that was last named.

@@ -197,11 +197,10 @@ func (r *rules) inYear(stamp datetext.Stamp, year int) datetext.Stamp {
 // periodOf returns the start of a stamp's period, or 0 if the stamp is outside the range.
 func (r *rules) periodOf(stamp datetext.Stamp) (datetext.Stamp, error) {
 	if r.zone != nil && stamp.HasTime() {
-		when, ok := stamp.Instant(r.inputZone)
-		if !ok {
-			return 0, fault.Input("several time zones are called %s\nName the one that is meant with dates.Params.InputZone", stamp.Zone().Name())
+		var err error
+		if stamp, err = r.convert(stamp); err != nil {
+			return 0, err
 		}
-		stamp = datetext.FromTime(when.In(r.zone))
 	}
 	if minute := Minute.Start(stamp); minute < r.since || minute >= r.until {
 		return 0, nil

@@ -30,7 +30,9 @@ type Finder struct {
 	minute recent
 	// matched is the last date of the Pattern.
 	matched recent
-	hour    recentHour
+	// dates is made on first use. It and zone are for the values of fields.
+	dates *knownDates
+	zone  recentZone
 	// cleaned is a line without its colours and invisible marks.
 	cleaned []byte
 }
@@ -47,7 +49,11 @@ func (f *Finder) Find(line []byte, limit int) Stamp {
 	if f.Pattern != nil {
 		return f.Pattern.find(t, limit, f.Clock, &f.matched)
 	}
-	date := f.first(t, 0)
+	return f.findFrom(t, f.first(t, 0), limit)
+}
+
+// findFrom is Find once the first date is known.
+func (f *Finder) findFrom(t text, date found, limit int) Stamp {
 	// Nearly all lines of logs start with their date, or are a web server's.
 	if date.stamp == 0 || date.start > 0 && !t.isCommonLog(date) {
 		return f.findCarefully(t, date, limit)

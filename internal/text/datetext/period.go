@@ -55,6 +55,7 @@ func (p Period) Start(when Stamp) Stamp {
 		monday := date.AddDate(0, 0, -(int(date.Weekday())+6)%7)
 		year, month, day = monday.Year(), int(monday.Month()), monday.Day()
 	default:
+		return (when&(1<<readShift-1) | hasTime).Truncate(p.Grain())
 	}
 	return Date(year, month, day).At(when.Hour(), when.Minute()).Truncate(p.Grain())
 }

@@ -42,3 +42,9 @@ func (f *Finder) Epoch(value []byte) Stamp {
 	}
 	return 0
 }
+
+// IsOnlyEpoch reports whether a value is digits that nothing but [Finder.Epoch] could read.
+func IsOnlyEpoch(value []byte) bool {
+	const seconds = len("1710000000")
+	return len(value) >= seconds && (len(value)-seconds)%3 == 0 && isDigit(value[4]) && text(value).skipDigits(0) == len(value)
+}

@@ -180,3 +180,6 @@ func offsetCalled(name string, place *time.Location, clock time.Time) (time.Dura
 	}
 	return 0, false
 }
+
+// IsName reports whether z is written as a name, and not as an offset.
+func (z Zone) IsName() bool { return z >= firstName }

@@ -50,8 +50,7 @@ func (s shape) NewCellReader() record.CellReader {
 		}
 		for i := range min(len(r.cells), len(names)) {
 			if value := s.Rows.value(&b, &r.cells[i]); value != record.Missing {
-				cells = append(cells, record.Cell{})
-				cells[len(cells)-1].Column, cells[len(cells)-1].Value = names[i], value.In(b.Text)
+				cells = record.AppendCell(cells, names[i], value.In(b.Text), false)
 			}
 		}
 		return nil

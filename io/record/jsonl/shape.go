@@ -18,23 +18,26 @@ func (shape) NewCellReader() record.CellReader {
 	var cells []record.Cell
 	var decoded []byte
 	// The names of one record are mostly those of the next.
-	var names []string
+	type name struct{ written, meant string }
+	var names []name
 	return func(text []byte) ([]record.Cell, error) {
 		cells, decoded = cells[:0], decoded[:0]
 		member := 0
-		isObject := EachMember(text, func(name, value []byte) bool {
-			start := len(decoded)
-			decoded = AppendDecoded(decoded, name)
-			if member == len(names) || names[member] != string(decoded[start:]) {
-				names = append(names[:member], string(decoded[start:]))
+		isObject := EachMember(text, func(written, value []byte) bool {
+			if member == len(names) || names[member].written != string(written) {
+				names = append(names[:member], name{string(written), string(AppendDecoded(nil, written))})
 			}
-			if value[0] == '"' {
-				decoded = AppendDecoded(decoded[:start], value[1:len(value)-1])
-				cells = append(cells, record.Cell{Column: names[member], Value: decoded[start:]})
-			} else if string(value) != "null" {
-				cells = append(cells, record.Cell{Column: names[member], Value: value, IsJSON: true})
+			column, isString := names[member].meant, value[0] == '"'
+			if member++; isString {
+				value = value[1 : len(value)-1]
+			} else if string(value) == "null" {
+				return true
 			}
-			member++
+			if start := len(decoded); isString && bytes.IndexByte(value, '\\') >= 0 {
+				decoded = AppendDecoded(decoded, value)
+				value = decoded[start:]
+			}
+			cells = record.AppendCell(cells, column, value, !isString)
 			return true
 		})
 		if !isObject {

@@ -80,9 +80,7 @@ func (s shape) NewCellReader() record.CellReader {
 				value = texts[start:]
 			}
 			if present {
-				cells = append(cells, record.Cell{})
-				cell := &cells[len(cells)-1] // which is faster than copying a whole one there
-				cell.Column, cell.Value, cell.IsJSON = c.name, value, c.holdsJSON(value)
+				cells = record.AppendCell(cells, c.name, value, c.holdsJSON(value))
 			}
 		}
 		return cells, nil

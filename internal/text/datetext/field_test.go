@@ -9,8 +9,9 @@ import (
 // What a finder remembers must not change what it finds.
 func TestValuesMeanTheSameInAnyCompany(t *testing.T) {
 	pieces := [][]string{
-		{"", "", "", "x ", "1"}, {"2024-03-09", "2024-03-09", "2024-03-9", "2024-03- 9", "2024-13-09"}, {"T10:", "T10:", " 24:", "1", ""},
-		{"00", "59", "60", "x"}, {":00", ":61", ""}, {"", ".5", ".123456", "."}, {"", "Z", "+01:00", "-03", "+1 pm", " pm", " Europe/Paris"},
+		{"", "", "", "x ", "1"}, {"2024-03-09", "2024-03-09", "2024-03-9", "2024-03- 9", "2024-13-09", "09.03.2024", "3/9/2024", "Mar 9, 2024", "Mar  9", "2024.3.9", "2024-Mar-09", "9 Mar 2024"},
+		{"T10:", "T10:", " 23:", " 9:", " 24:", "T1x:", " x1:", "T:", "1", " ", ""},
+		{"00", "59", "60", "x"}, {":00", ":61", ""}, {"", ".5", ".123456", "."}, {"", "Z", "+01:00", "-03", "+1 pm", " pm", " Europe/Paris", " 2023", "\x1b[0m"},
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		fresh := Finder{Clock: rapid.Bool().Draw(t, "clock")}
@@ -22,7 +23,7 @@ func TestValuesMeanTheSameInAnyCompany(t *testing.T) {
 			changed := rapid.IntRange(0, len(pieces)-1).Draw(t, "piece")
 			chosen[changed] = rapid.IntRange(0, len(pieces[changed])-1).Draw(t, "choice")
 			value := make([]byte, 0, 64)
-			for i, choice := range chosen {
+			for i, choice := range chosen[:rapid.SampledFrom([]int{2, len(chosen), len(chosen)}).Draw(t, "pieces")] {
 				value = append(value, pieces[i][choice]...)
 			}
 			if got, want := finder.FindInValue(value), new(fresh).Find(value, len(value)); got != want {

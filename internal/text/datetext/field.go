@@ -1,0 +1,106 @@
+package datetext
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+)
+
+// FindInValue is Find for the whole value of a field. It is faster, since it remembers what the dates that
+// values start with have meant, in any spelling.
+func (f *Finder) FindInValue(value []byte) Stamp {
+	t := text(value)
+	if f.Pattern != nil {
+		return f.Find(t, len(t))
+	}
+	date := f.firstInValue(t)
+	if !f.Clock || date.stamp == 0 || date.start > 0 || date.end != isoDateSize || date.stamp.HasTime() {
+		return f.findFrom(t, date, len(t))
+	}
+	clock, zone, ok := cutISOTime(t)
+	if ok && f.zone.known && bytes.Equal(zone, f.zone.text) {
+		return date.stamp | clock | f.zone.bits
+	}
+	stamp := f.findFrom(t, date, len(t))
+	if bits := stamp ^ (date.stamp | clock); ok && bits == Stamp(0).in(stamp.Zone()) {
+		f.zone.known, f.zone.text, f.zone.bits = true, append(f.zone.text[:0], zone...), bits
+	}
+	return stamp
+}
+
+// recentZone is what last stood after the seconds of a value, and what that meant.
+type recentZone struct {
+	known bool
+	text  []byte
+	bits  Stamp
+}
+
+// knownDates covers ten years of days with few collisions.
+type knownDates [1 << 13]knownDate
+
+type knownDate struct {
+	// head and tail are the date's bytes, and the last of tail its size.
+	head, tail uint64
+	stamp      Stamp
+}
+
+// firstInValue is first from the start. Nothing can change a date that is all of a value, or that the time
+// follows at once. So its bytes alone tell what it is.
+func (f *Finder) firstInValue(t text) found {
+	const keySize = 16
+	size := t.sizeBeforeClock()
+	if size == 0 || size >= keySize || cap(t) < keySize {
+		return f.first(t, 0)
+	}
+	head := binary.LittleEndian.Uint64(t[:keySize]) & (math.MaxUint64 >> (64 - 8*min(size, 8)))
+	tail := binary.LittleEndian.Uint64(t[8:keySize])&(1<<(8*max(size-8, 0))-1) | uint64(size)<<56
+	if f.dates == nil {
+		f.dates = new(knownDates)
+	}
+	known := &f.dates[int(spelling{head, tail}.slot())%len(f.dates)]
+	if known.head == head && known.tail == tail {
+		return found{known.stamp, 0, size}
+	}
+	date := f.first(t, 0)
+	if date.stamp != 0 && date.start == 0 && date.end == size && !date.stamp.HasTime() {
+		*known = knownDate{head, tail, date.stamp}
+	}
+	return date
+}
+
+// sizeBeforeClock returns how much comes before the space or T that leads a time of day. That is all of a text
+// without a colon, and 0 for any other.
+func (t text) sizeBeforeClock() int {
+	colon := bytes.IndexByte(t, ':')
+	if colon < 0 {
+		return len(t)
+	}
+	lead := colon - 2 - oneIf(isDigit(t.at(colon-2)))
+	if c := t.at(lead); c != ' ' && c != 'T' || !isDigit(t.at(colon-1)) {
+		return 0
+	}
+	return lead
+}
+
+const isoDateSize = len("2024-03-09")
+
+// cutISOTime takes what follows the date in a value like 2024-03-09T10:30:00.5+01:00. The offset of a place
+// would depend on the time.
+func cutISOTime(t text) (clock Stamp, zone []byte, ok bool) {
+	end := isoDateSize + len("T10:30:00")
+	if len(t) < end {
+		return 0, nil, false
+	}
+	c := t[isoDateSize:end]
+	hour, minute := int(c[1]-'0')*10+int(c[2]-'0'), int(c[4]-'0')*10+int(c[5]-'0')
+	if c[0] != 'T' && c[0] != ' ' || c[3] != ':' || c[6] != ':' || hour > 23 || minute > 59 ||
+		!isDigit(c[2]) || !isDigit(c[5]) || !isDigit(c[7]) || !isDigit(c[8]) {
+		return 0, nil, false
+	}
+	if t.at(end) == '.' && isDigit(t.at(end+1)) {
+		end = t.skipDigits(end + 1)
+	}
+	zone = t[end:]
+	ok = len(zone) == 0 || len(zone) == 1 && zone[0] == 'Z' || len(zone) <= len("+01:00") && (zone[0] == '+' || zone[0] == '-')
+	return clock.At(hour, minute), zone, ok
+}
