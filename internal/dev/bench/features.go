@@ -31,6 +31,23 @@ var (
 	})
 )
 
+// The rows of exports are in no order, and have their times in a layout.
+func export(name, layout string) input {
+	return generated(name, 3_000_000, func(w *bytes.Buffer, number int, r *rand.Rand) {
+		if number == 0 {
+			w.WriteString("id,session,customer,country,at,url\n")
+		}
+		fmt.Fprintf(w, "%d,%016x%016x,Customer %d,%s,%s,/p/%d/view\n", number, r.Uint64(), r.Uint64(), r.IntN(300_000),
+			pick(r, "DE", "FR", "US", "JP"), logTime(r.IntN(4_000_000), r).Format(layout), r.IntN(5000))
+	})
+}
+
+var (
+	isoExport, dottedExport, usExport = export("iso.csv", time.DateTime), export("dotted.csv", "02.01.2006 15:04"), export("us.csv", `"1/2/2006 3:04 PM"`)
+
+	listsParquet = asParquet("lists.parquet", isoExport, `(select *, [id % 7, id % 11] as tags from read_csv('{in}'))`)
+)
+
 // tableRow has ClickHouse and DuckDB run one query on TABLE, and write it in a format.
 func tableRow(name, command string, in input, tables [2]string, format, query string) row {
 	formats := map[string][2]string{
@@ -53,6 +70,12 @@ func featureRows() []row {
 		`(select arrayJoin(splitByWhitespace(line)) as word from ` + clickHouseLines + `)`,
 		`(select unnest(string_split(replace(line, E'\t', ' '), ' ')) as word from ` + duckLines + `)`,
 	}
+	exported := func(clickHouseTime, duckTime string) [2]string {
+		return [2]string{
+			`(select ` + clickHouseTime + ` as t from file('{in}', 'CSVWithNames', 'at String'))`,
+			`(select ` + duckTime + ` as t from read_csv('{in}', all_varchar=true, sample_size=100))`,
+		}
+	}
 	count := func(keys string) string { return `select ` + keys + `, count(*) from TABLE group by all order by all` }
 	const unique = `select distinct on (email) * from TABLE`
 	return []row{
@@ -61,6 +84,15 @@ func featureRows() []row {
 		tableRow("users per day, 2 columns", "datecount --distinct=user", visits, guessed, "tsv", `select day, count(distinct user) from TABLE group by all order by all`),
 		tableRow("per day and country, CSV", "datecount --group=country", orders, csv, "tsv", count(`ordered::date, country`)),
 		tableRow("per hour, CSV", "datecount --by=hour", orders, csv, "tsv", count(`date_trunc('hour', ordered)`)),
+		tableRow("per day, 09.03.2024 in no order", "datecount", dottedExport,
+			exported(`parseDateTime(at, '%d.%m.%Y %H:%i')`, `strptime("at", '%d.%m.%Y %H:%M')`), "tsv", count(`t::date`)),
+		tableRow("per day, 3/9/2024 in no order", "datecount", usExport,
+			exported(`parseDateTimeBestEffortUS(at)`, `strptime("at", '%m/%d/%Y %I:%M %p')`), "tsv", count(`t::date`)),
+		tableRow("per day in a zone, in no order", "datecount --tz=Europe/Berlin", isoExport,
+			exported(`toTimeZone(toDateTime(at, 'UTC'), 'Europe/Berlin')`, `timezone('Europe/Berlin', timezone('UTC', "at"::timestamp))`), "tsv", count(`t::date`)),
+		tableRow("per minute, in no order", "datecount --by=minute", isoExport, exported(`toDateTime(at)`, `"at"::timestamp`), "tsv", count(`date_trunc('minute', t)`)),
+		tableRow("customers per day, Parquet", "datecount --distinct=customer", listsParquet, parquet, "tsv",
+			`select "at"::date, count(distinct customer) from TABLE group by all order by all`),
 		tableRow("per day where, JSON", "datecount --where=type=push", events, json, "tsv",
 			`select substring(created_at, 1, 10), count(*) from TABLE where type = 'push' group by all order by all`),
 		tableRow("per day by --date-format, JSON log", "datecount --date-format=%Y-%m-%d", jsonLog, lines, "tsv",
@@ -75,6 +107,7 @@ func featureRows() []row {
 		tableRow("dedup of whole rows, CSV", "dedup", visits, guessed, "csv", `select distinct * from TABLE order by all`),
 		tableRow("dedup by e-mail, sorted, CSV", "dedup --field=email", orders, csv, "csv", unique+` order by email`),
 		tableRow("dedup by e-mail, sorted, Parquet", "dedup --field=email", ordersParquet, parquet, "parquet", unique+` order by email`),
+		tableRow("dedup, Parquet with lists", "dedup --field=customer --order=first-seen", listsParquet, parquet, "parquet", `select distinct on (customer) * from TABLE`),
 		tableRow("dedup keeping the highest, CSV", "dedup --field=email --keep=max:id", orders, csv, "csv", unique+` order by email, id desc`),
 		tableRow("dedup, CSV to JSON", "dedup --field=email --order=first-seen --format=json", orders, csv, "json", unique),
 		tableRow("dedup, Parquet to CSV", "dedup --field=email --order=first-seen --format=csv", ordersParquet, parquet, "csv", unique),

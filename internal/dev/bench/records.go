@@ -41,8 +41,8 @@ var (
 		fmt.Fprintf(w, "%d,user%d@example.com,\"%s\",%s,%d.%02d,%s\n", number, r.IntN(1_500_000), strings.ReplaceAll(note, `"`, `""`),
 			pick(r, "DE", "FR", "US", "JP"), r.IntN(500), r.IntN(100), logTime(number, r).Format(time.DateTime))
 	})
-	ordersParquet   = asParquet("orders.parquet", duckOrders)
-	ordersParquet10 = asParquet("orders-ten-times.parquet", `(`+strings.Repeat(`from `+duckOrders+` union all `, 9)+`from `+duckOrders+`)`)
+	ordersParquet   = asParquet("orders.parquet", orders, duckOrders)
+	ordersParquet10 = asParquet("orders-ten-times.parquet", orders, `(`+strings.Repeat(`from `+duckOrders+` union all `, 9)+`from `+duckOrders+`)`)
 
 	// documents has a line for each file in some folders of two releases of Linux.
 	documents = input{"two-releases.jsonl", func(path string) error {
@@ -62,9 +62,9 @@ with tarfile.open(fileobj=sys.stdin.buffer, mode="r|") as archive:
             text = archive.extractfile(file).read().decode(errors="replace")
             print(json.dumps({"path": file.name, "text": text}, ensure_ascii=False))`
 
-func asParquet(name, table string) input {
+func asParquet(name string, from input, table string) input {
 	return input{name, func(path string) error {
-		source, err := orders.path()
+		source, err := from.path()
 		if err != nil {
 			return err
 		}

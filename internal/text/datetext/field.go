@@ -13,16 +13,20 @@ func (f *Finder) FindInValue(value []byte) Stamp {
 	if f.Pattern != nil {
 		return f.Find(t, len(t))
 	}
-	date := f.firstInValue(t)
-	if !f.Clock || date.stamp == 0 || date.start > 0 || date.end != isoDateSize || date.stamp.HasTime() {
+	clock, zone, isISO := cutISOTime(t)
+	size := isoDateSize
+	if !isISO {
+		size = t.sizeBeforeClock()
+	}
+	date := f.firstInValue(t, size)
+	if !f.Clock || !isISO || !date.isJustDate(size) {
 		return f.findFrom(t, date, len(t))
 	}
-	clock, zone, ok := cutISOTime(t)
-	if ok && f.zone.known && bytes.Equal(zone, f.zone.text) {
+	if f.zone.known && bytes.Equal(zone, f.zone.text) {
 		return date.stamp | clock | f.zone.bits
 	}
 	stamp := f.findFrom(t, date, len(t))
-	if bits := stamp ^ (date.stamp | clock); ok && bits == Stamp(0).in(stamp.Zone()) {
+	if bits := stamp ^ (date.stamp | clock); bits == Stamp(0).in(stamp.Zone()) {
 		f.zone.known, f.zone.text, f.zone.bits = true, append(f.zone.text[:0], zone...), bits
 	}
 	return stamp
@@ -45,10 +49,9 @@ type knownDate struct {
 }
 
 // firstInValue is first from the start. Nothing can change a date that is all of a value, or that the time
-// follows at once. So its bytes alone tell what it is.
-func (f *Finder) firstInValue(t text) found {
+// follows at once. So its bytes, whose number is size, alone tell what it is.
+func (f *Finder) firstInValue(t text, size int) found {
 	const keySize = 16
-	size := t.sizeBeforeClock()
 	if size == 0 || size >= keySize || cap(t) < keySize {
 		return f.first(t, 0)
 	}
@@ -62,10 +65,15 @@ func (f *Finder) firstInValue(t text) found {
 		return found{known.stamp, 0, size}
 	}
 	date := f.first(t, 0)
-	if date.stamp != 0 && date.start == 0 && date.end == size && !date.stamp.HasTime() {
+	if date.isJustDate(size) {
 		*known = knownDate{head, tail, date.stamp}
 	}
 	return date
+}
+
+// isJustDate reports whether d is a date without a time that takes a text's first bytes.
+func (d found) isJustDate(size int) bool {
+	return d.stamp != 0 && d.start == 0 && d.end == size && !d.stamp.HasTime()
 }
 
 // sizeBeforeClock returns how much comes before the space or T that leads a time of day. That is all of a text

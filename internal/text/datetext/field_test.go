@@ -9,12 +9,12 @@ import (
 // What a finder remembers must not change what it finds.
 func TestValuesMeanTheSameInAnyCompany(t *testing.T) {
 	pieces := [][]string{
-		{"", "", "", "x ", "1"}, {"2024-03-09", "2024-03-09", "2024-03-9", "2024-03- 9", "2024-13-09", "09.03.2024", "3/9/2024", "Mar 9, 2024", "Mar  9", "2024.3.9", "2024-Mar-09", "9 Mar 2024"},
-		{"T10:", "T10:", " 23:", " 9:", " 24:", "T1x:", " x1:", "T:", "1", " ", ""},
+		{"", "", "", "x ", "# ", "1"}, {"2024-03-09", "2024-03-09", "2024-03-9", "2024-03- 9", "2024-13-09", "09.03.2024", "3/9/2024", "Mar 9, 2024", "Mar  9", "Mar 9 1:00", "2024.3.9", "2024-Mar-09", "9 Mar 2024"},
+		{"T10:", "T10:", " 23:", " 9:", " 24:", "T1x:", " x1:", "T:", "T1015", "1", " ", ""},
 		{"00", "59", "60", "x"}, {":00", ":61", ""}, {"", ".5", ".123456", "."}, {"", "Z", "+01:00", "-03", "+1 pm", " pm", " Europe/Paris", " 2023", "\x1b[0m"},
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		fresh := Finder{Clock: rapid.Bool().Draw(t, "clock")}
+		fresh := Finder{Clock: rapid.Bool().Draw(t, "clock"), InLog: rapid.Bool().Draw(t, "log")}
 		if format := rapid.SampledFrom([]string{"", "", "%F", "%m-%d", "%F%t%H"}).Draw(t, "format"); format != "" {
 			fresh.Pattern, _ = Compile(format)
 		}
@@ -31,4 +31,20 @@ func TestValuesMeanTheSameInAnyCompany(t *testing.T) {
 			}
 		}
 	})
+}
+
+// The first value of each pair is remembered only if nothing after its date's bytes could matter.
+func TestSecondValueIsNotTakenForTheFirst(t *testing.T) {
+	for _, pair := range [][2]string{
+		{"2024-03-09T1015", "2024-03-09T1015"}, {"# 2024-03-09", "# 2024-03-09"}, {"Mar 9 1:00 10:30:00", "Mar 9 1:00 11:30:00"},
+		{"2024-03-09 10:30:00", "Mar 9 1:00 11:30:00"}, {"2024-03-09", "2024-03-09\x00"},
+	} {
+		finder := Finder{Clock: true, InLog: true}
+		for _, text := range pair {
+			value := append(make([]byte, 0, 64), text...)
+			if got, want := finder.FindInValue(value), (&Finder{Clock: true, InLog: true}).Find(value, len(value)); got != want {
+				t.Errorf("%q after %q gave %x, want %x", text, pair[0], got, want)
+			}
+		}
+	}
 }

@@ -43,7 +43,9 @@ func (s spelling) slot() uint16 {
 }
 
 func mayLead(value []byte) bool {
-	return len(value) >= shortestDate && cap(value) >= 2*shortestDate && value[4]|2 == '/' // or -
+	// That is four bytes like digits, and / or -.
+	const mask, wanted = 0xfd_f0f0f0f0, '-'<<32 | 0x30303030
+	return len(value) >= shortestDate && cap(value) >= 2*shortestDate && binary.LittleEndian.Uint64(value)&mask == wanted
 }
 
 // Leading returns the date that a value starts with, or 0. spill is as for [Memo.Count].

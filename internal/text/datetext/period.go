@@ -102,10 +102,13 @@ func (p Period) Between(first, last Stamp) int64 {
 func (p Period) AppendKey(key []byte, start Stamp) []byte {
 	when := start.Time(time.UTC)
 	for _, l := range layouts {
-		if l.period == p && start.Year() == 0 {
+		switch {
+		case l.period != p:
+		case start.Year() == 0:
 			return when.AppendFormat(key, strings.TrimPrefix(l.layout, "2006-"))
-		} else if l.period == p {
-			return when.AppendFormat(key, l.layout)
+		default: // each layout is the start of this one, which package time writes much faster than any other
+			key = when.AppendFormat(key, time.RFC3339)
+			return key[:len(key)-len("2006-01-02T15:04:05Z")+len(l.layout)]
 		}
 	}
 	year, week := when.ISOWeek()

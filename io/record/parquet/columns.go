@@ -209,14 +209,11 @@ func appendDecimal(dst []byte, v parquet.Value, scale int) []byte {
 	return slices.Insert(dst, len(dst)-scale, '.')
 }
 
-// appendValues appends the text of a column's values in one row, and reports whether there are any.
-// Those of a repeated column are as in JSON, with their nulls and their lists within lists.
-func (c *column) appendValues(dst []byte, values []parquet.Value) (_ []byte, present bool) {
-	switch {
-	case len(values) == 0, !c.repeated && values[0].IsNull(), c.repeated && values[0].DefinitionLevel() < c.lists[0]:
+// appendList appends the text of a repeated column's values in one row, and reports whether there is a list.
+// They are as in JSON, with their nulls and their lists within lists.
+func (c *column) appendList(dst []byte, values []parquet.Value) (_ []byte, present bool) {
+	if values[0].DefinitionLevel() < c.lists[0] {
 		return dst, false
-	case !c.repeated:
-		return c.appendText(dst, values[0]), true
 	}
 	open := 0
 	for i, v := range values {

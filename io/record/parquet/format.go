@@ -74,7 +74,7 @@ func (s *source) Each(ctx context.Context, use func(*record.Batch) error) error 
 		counter := &timeCounter{batch: &record.Batch{}}
 		read = func(g group, use func(*record.Batch) error) error { return s.readTimes(g, counter, use) }
 	}
-	if s.request.Unchanged && s.request.Wanted != nil && !slices.ContainsFunc(s.columns, func(c column) bool { return c.repeated }) {
+	if s.request.Unchanged && s.request.Wanted != nil {
 		read = (&packer{source: s}).read
 	}
 	for s.err == nil {
@@ -188,13 +188,13 @@ func (s *source) sample(all []group) (rows [][]string, err error) {
 		var b record.Batch
 		var values []scan.Span
 		if !c.nested {
-			flat := newFlatColumns(all[first], []int{i})
+			t := s.openTable(all[first], []int{i})
 			for err == nil && len(values) < len(rows) {
-				if _, err = flat.next(); err == nil {
-					values = c.appendSpans(values, &b, flat.values[0])
+				if _, err = t.next(); err == nil {
+					values = t.columns[0].appendSpans(values, &b)
 				}
 			}
-			flat.close()
+			t.close()
 		}
 		if err != nil {
 			return nil, err

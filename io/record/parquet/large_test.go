@@ -2,7 +2,10 @@ package parquet
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -15,9 +18,10 @@ import (
 )
 
 type order struct {
-	ID    int64   `parquet:"id"`
-	Note  *string `parquet:"note,optional"`
-	Count int32   `parquet:"count"`
+	ID    int64    `parquet:"id"`
+	Note  *string  `parquet:"note,optional"`
+	Count int32    `parquet:"count"`
+	Tags  []string `parquet:"tags,list"`
 }
 
 // storeOrders returns a file whose columns end their pages at different rows, and its rows as text.
@@ -31,9 +35,13 @@ func storeOrders(t *testing.T) (record.File, []string) {
 			note = strings.Repeat(fmt.Sprint(i, " "), i%200)
 			row.Note = &note
 		}
+		for tag := range i%4 + 2000*(i%9999/9998) { // some lists are longer than a read
+			row.Tags = append(row.Tags, fmt.Sprint("t", i+tag))
+		}
+		tags, _ := json.Marshal(append([]string{}, row.Tags...))
 		_, err := w.Write([]order{row})
 		testenv.Must(t, err)
-		rows = append(rows, fmt.Sprint(row.ID, "|", note, "|", row.Count))
+		rows = append(rows, fmt.Sprint(row.ID, "|", note, "|", row.Count, "|", string(tags)))
 	}
 	testenv.Must(t, w.Close())
 	return store(t, content.String()), rows
@@ -42,12 +50,11 @@ func storeOrders(t *testing.T) (record.File, []string) {
 func checkOrders(t *testing.T, file record.File, want []string) {
 	t.Helper()
 	for _, fieldsOnly := range []bool{false, true} {
-		rows, err := recordtest.Read(file, Format{}, record.Query{Fields: []string{"id", "note", "count"}, FieldsOnly: fieldsOnly}, file.Size, 2)
+		rows, err := recordtest.Read(file, Format{}, record.Query{Fields: []string{"id", "note", "count", "tags"}, FieldsOnly: fieldsOnly}, file.Size, 2)
 		testenv.Must(t, err)
-		ids, notes, counts := recordtest.Column(rows, 1), recordtest.Column(rows, 2), recordtest.Column(rows, 3)
 		var got []string
-		for i := range rows {
-			got = append(got, ids[i]+"|"+notes[i]+"|"+counts[i])
+		for _, row := range rows {
+			got = append(got, strings.Join(row[1:], "|"))
 		}
 		if !slices.Equal(got, want) {
 			t.Errorf("got %d rows that differ from the %d wanted", len(got), len(want))
@@ -126,5 +133,37 @@ func TestBatchOfLargeRowsStaysSmall(t *testing.T) {
 				t.Errorf("got %d rows, in batches of up to %d bytes", read, largest)
 			}
 		}
+	}
+}
+
+// reusedPage gives one value at a time, each in the memory of the one before.
+type reusedPage struct {
+	parquet.ColumnChunkValueReader
+	memory [1]byte
+	// left has a capital letter where a row starts.
+	left string
+}
+
+func (p *reusedPage) ReadValues(values []parquet.Value) (int, error) {
+	if p.left == "" {
+		return 0, io.EOF
+	}
+	p.memory[0], p.left = p.left[0], p.left[1:]
+	values[0] = parquet.ByteArrayValue(p.memory[:]).Level(int(p.memory[0]/'a'), 1, 0)
+	return 1, nil
+}
+
+func TestListOutlivesItsPages(t *testing.T) {
+	r := columnReader{column: &column{repeated: true}, pages: &reusedPage{left: "AbcDEf"}, readSize: 1}
+	for _, want := range []string{"[A b c]", "[D]", "[E f]"} {
+		ready, err := r.moveOn(0)
+		testenv.Must(t, err)
+		r.current = ready
+		if got := fmt.Sprint(r.between(0, ready)); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+	if _, err := r.moveOn(0); !errors.Is(err, errFewerValues) {
+		t.Errorf("beyond the last row: got %v", err)
 	}
 }

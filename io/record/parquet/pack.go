@@ -28,7 +28,7 @@ func (f *smallFile) reset() {
 	f.Reset(&f.bytes)
 }
 
-// A packer copies the wanted rows of a table without lists, column by column, into small files.
+// A packer copies the wanted rows of a table, column by column, into small files.
 type packer struct {
 	source *source
 	file   *smallFile
@@ -45,29 +45,25 @@ func (p *packer) read(g group, use func(*record.Batch) error) error {
 	if p.file == nil {
 		p.file = newSmallFile(parsed.schema)
 	}
-	flat := newFlatColumns(g, p.source.allColumns())
-	defer flat.close()
-	for err == nil && flat.row < flat.rows {
-		err = p.copySome(flat, p.source.File.Position+uint64(g.firstRow+flat.row))
-		if err == nil && (flat.row == flat.rows || p.file.Size() >= packedSize) {
+	t := p.source.openTable(g, p.source.allColumns())
+	defer t.close()
+	for err == nil && t.row < t.rows {
+		err = p.copySome(t, p.source.File.Position+uint64(g.firstRow+t.row))
+		if err == nil && (t.row == t.rows || p.file.Size() >= packedSize) {
 			err = p.deliver(use)
 		}
 	}
 	return err
 }
 
-func (p *packer) copySome(flat *flatColumns, position uint64) error {
-	rows, err := flat.next()
+func (p *packer) copySome(t *table, position uint64) error {
+	rows, err := t.next()
 	if err != nil {
 		return err
 	}
 	wanted := p.choose(position, rows)
-	for column, to := range p.file.ColumnWriters() {
-		values := flat.values[column]
-		for i, row := range wanted {
-			values[i] = values[row]
-		}
-		if _, err := to.WriteRowValues(values[:len(wanted)]); err != nil {
+	for i, to := range p.file.ColumnWriters() {
+		if _, err := to.WriteRowValues(t.columns[i].keep(wanted)); err != nil {
 			return err
 		}
 	}

@@ -10,10 +10,14 @@ import (
 // is from the one before and for its two levels, and then a uvarint: 0 for null, or else one more
 // than the size of the bytes that follow.
 
-func appendRow(dst []byte, row parquet.Row) []byte {
-	column := 0
-	for i := range row {
-		dst, column = appendValue(dst, &row[i], row[i].Column()-column), row[i].Column()
+func appendRow(dst []byte, t *table, row int) []byte {
+	step := 0
+	for i := range t.columns {
+		values := t.columns[i].between(row, row+1)
+		for n := range values {
+			dst, step = appendValue(dst, &values[n], step), 0
+		}
+		step = 1
 	}
 	return dst
 }

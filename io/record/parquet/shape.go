@@ -73,7 +73,7 @@ func (s shape) NewCellReader() record.CellReader {
 				for list = r.appendTo(list[:0], c.kind); r.staysInColumn() && r.next(); {
 					list = r.appendTo(list, c.kind)
 				}
-				texts, present = c.appendValues(texts, list)
+				texts, present = c.appendList(texts, list)
 				value = texts[start:]
 			} else if present && !c.isText {
 				texts = c.appendText(texts, r.value(c.kind))
