@@ -58,7 +58,7 @@ func TestLargeCSVKeepsItsOrder(t *testing.T) {
 	}
 }
 
-// A table without lists is copied column by column.
+// A table is copied column by column.
 func TestLargeParquetKeepsItsOrderAndItsNulls(t *testing.T) {
 	type order struct {
 		Key     int64    `parquet:"key"`

@@ -12,8 +12,11 @@ const PieceSize = 8 << 20
 
 // InOrder renders so many pieces side by side. write gets their bytes in order, on the caller's goroutine.
 func (c Config) InOrder(ctx context.Context, pieces int, render func(ctx context.Context, piece int, out *Output) error, write func([]byte) error) error {
-	// Twice as many are under way as there are cores, since a piece that is done waits for those before it.
-	workers := min(2*c.Workers(), max(int(c.working()/(2*PieceSize)), 1))
+	workers := min(c.Workers(), max(int(c.working()/(2*PieceSize)), 1))
+	// A piece that is done waits for those before it. With memory to spare, others keep the cores busy meanwhile.
+	if c.working() >= int64(workers)*64*PieceSize {
+		workers *= 2
+	}
 	// Records grow when they are unpacked or converted.
 	const mostGrowth = 8
 	room := min(max(c.working()/int64(2*workers), PieceSize), mostGrowth*PieceSize)

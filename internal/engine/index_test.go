@@ -90,8 +90,8 @@ func TestOneRendererGetsAllOnlyIfAKeyIsBelowTheBound(t *testing.T) {
 	keys, runs := groupedRuns(t, 1)
 	first := slices.Min(keys)
 	for bound, isSerial := range map[string]bool{first: false, first + "\x00": true} {
-		var renderers atomic.Int64
-		totals, err := runs.Merge(t.Context(), Merge{SerialBelow: bound, NewRenderer: func() Renderer {
+		var renderers, seen atomic.Int64
+		_, err := runs.Merge(t.Context(), Merge{SerialBelow: bound, NewRenderer: func() Renderer {
 			begin := sync.OnceFunc(func() {
 				renderers.Add(1)
 				// Whoever is first leaves the next range to another, if that may take it.
@@ -101,12 +101,13 @@ func TestOneRendererGetsAllOnlyIfAKeyIsBelowTheBound(t *testing.T) {
 			})
 			return func(records *Records, _ *Output) error {
 				for begin(); records.Next(); {
+					seen.Add(1)
 				}
 				return nil
 			}
 		}})
-		if err != nil || totals.Distinct != int64(len(keys)) || (renderers.Load() == 1) != isSerial {
-			t.Errorf("below %q: %d renderers got %d of %d keys, %v", bound, renderers.Load(), totals.Distinct, len(keys), err)
+		if err != nil || seen.Load() != int64(len(keys)) || (renderers.Load() == 1) != isSerial {
+			t.Errorf("below %q: %d renderers got %d of %d keys, %v", bound, renderers.Load(), seen.Load(), len(keys), err)
 		}
 	}
 }

@@ -25,7 +25,7 @@ type keyRange struct {
 	spent [][]byte
 	// output carries what the range is rendered to.
 	output chan []byte
-	// sequel is set if the range may end within a group, or the merge is serial. It carries the next range to the same goroutine.
+	// sequel is set if the range may end within a group, or a key is below [Merge.SerialBelow]. It carries the next range to the same goroutine.
 	sequel chan *keyRange
 }
 

@@ -1,7 +1,6 @@
 package engine
 
 // maxTableMemory is where more would cost as much in page faults and cache misses as it saves in merging.
-// Few kinds of keys fill more than half of it, so a table that is divided anew to suit its keys gets only half.
 const maxTableMemory = 256 << 20
 
 // shares is how a table's memory is divided, in any unit.
@@ -54,7 +53,10 @@ func (t *Table) overflow() {
 	}
 	t.emptySlots()
 	t.emptyStore()
-	if total, memory := needed.total(), min(t.memory, maxTableMemory/2); int64(total) < memory/2 {
+	// With its first shares, a table is seldom more than half used. One that suits its keys would be used in full,
+	// so from here on it has at most half the largest size.
+	memory := min(t.memory, maxTableMemory/2)
+	if total := needed.total(); int64(total) < memory/2 {
 		t.memory = memory
 		// Each part keeps a little, in case the keys change.
 		spare := total/32 + 1

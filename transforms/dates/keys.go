@@ -30,6 +30,10 @@ const (
 	tagRejected = 'R'
 )
 
+// firstIndependentTag is above every tag that gives or needs evidence. If there are only keys from it on, several
+// goroutines can settle them.
+const firstIndependentTag = min(tagSettled, tagRejected)
+
 // A period's start has no zone, so fewer bytes hold it. That leaves more of a short key for the columns.
 const stampSize, startSize = 8, 5
 

@@ -19,8 +19,8 @@ type settlement struct{ Params }
 
 func (s settlement) Plan(from tally.Schema) tally.Plan {
 	from.Reads, from.Columns = record.Query{}, s.Params.Schema().Columns
-	// Keys from those of rejects on tell nothing about others, except where a series ends.
-	plan := tally.Plan{Schema: from, Into: tally.ByKey, Parts: s.Tally.Parts, Serial: s.Fill, SerialBelow: string(tagRejected)}
+	// Fill needs the first and the last period of each series.
+	plan := tally.Plan{Schema: from, Into: tally.ByKey, Parts: s.Tally.Parts, Serial: s.Fill, SerialBelow: string(firstIndependentTag)}
 	if s.Distinct != "" { // the values must stay together until they are counted
 		plan.Parts = 1
 	}

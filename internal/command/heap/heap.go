@@ -3,7 +3,7 @@
 package heap
 
 // ballast is never touched, so it takes no memory. It only raises the goal of the next collection.
-var ballast = make([]byte, 8<<20)
+var ballast = make([]byte, 8<<20) //nolint:unused // the collector sees it
 
 // DropBallast is for the start of main.
 func DropBallast() { ballast = nil }

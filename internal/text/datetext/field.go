@@ -13,13 +13,13 @@ func (f *Finder) FindInValue(value []byte) Stamp {
 	if f.Pattern != nil {
 		return f.Find(t, len(t))
 	}
-	clock, zone, isISO := cutISOTime(t)
+	clock, zone, hasISOTime := cutISOTime(t)
 	size := isoDateSize
-	if !isISO {
+	if !hasISOTime {
 		size = t.sizeBeforeClock()
 	}
 	date := f.firstInValue(t, size)
-	if !f.Clock || !isISO || !date.isJustDate(size) {
+	if !f.Clock || !hasISOTime || !date.isJustDate(size) {
 		return f.findFrom(t, date, len(t))
 	}
 	if f.zone.known && bytes.Equal(zone, f.zone.text) {
@@ -48,8 +48,8 @@ type knownDate struct {
 	stamp      Stamp
 }
 
-// firstInValue is first from the start. Nothing can change a date that is all of a value, or that the time
-// follows at once. So its bytes, whose number is size, alone tell what it is.
+// firstInValue returns the first date of a value. size is how many bytes come before its time of day, or its end.
+// A date that takes just those depends on nothing after them, so it is remembered by them.
 func (f *Finder) firstInValue(t text, size int) found {
 	const keySize = 16
 	if size == 0 || size >= keySize || cap(t) < keySize {
@@ -92,8 +92,8 @@ func (t text) sizeBeforeClock() int {
 
 const isoDateSize = len("2024-03-09")
 
-// cutISOTime takes what follows the date in a value like 2024-03-09T10:30:00.5+01:00. The offset of a place
-// would depend on the time.
+// cutISOTime reads the time in a value like 2024-03-09T10:30:00.5+01:00, whatever its first ten bytes are. It
+// refuses a zone that is a name, since its offset may depend on the date.
 func cutISOTime(t text) (clock Stamp, zone []byte, ok bool) {
 	end := isoDateSize + len("T10:30:00")
 	if len(t) < end {

@@ -44,20 +44,17 @@ func (p Period) Grain() Grain {
 
 // Start returns the first minute of the period that holds when.
 func (p Period) Start(when Stamp) Stamp {
-	year, month, day := when.Year(), when.Month(), when.Day()
 	switch p {
 	case Year:
-		month, day = 1, 1
+		return Date(when.Year(), 1, 1).At(0, 0)
 	case Month:
-		day = 1
+		return Date(when.Year(), when.Month(), 1).At(0, 0)
 	case Week:
 		date := when.Time(time.UTC)
-		monday := date.AddDate(0, 0, -(int(date.Weekday())+6)%7)
-		year, month, day = monday.Year(), int(monday.Month()), monday.Day()
+		return FromTime(date.AddDate(0, 0, -(int(date.Weekday())+6)%7)).Truncate(Days)
 	default:
 		return (when&(1<<readShift-1) | hasTime).Truncate(p.Grain())
 	}
-	return Date(year, month, day).At(when.Hour(), when.Minute()).Truncate(p.Grain())
 }
 
 // Next returns the start of the period after the one that begins at start.

@@ -43,8 +43,9 @@ func (f *Finder) Epoch(value []byte) Stamp {
 	return 0
 }
 
-// IsOnlyEpoch reports whether a value is digits that nothing but [Finder.Epoch] could read.
+// IsOnlyEpoch reports whether a value is digits that nothing but [Finder.Epoch] could read. Packed dates have
+// 8, 14 or 17 digits, and so never the 10, 13, 16 or 19 of an epoch.
 func IsOnlyEpoch(value []byte) bool {
 	const seconds = len("1710000000")
-	return len(value) >= seconds && (len(value)-seconds)%3 == 0 && isDigit(value[4]) && text(value).skipDigits(0) == len(value)
+	return len(value) >= seconds && (len(value)-seconds)%3 == 0 && text(value).skipDigits(0) == len(value)
 }

@@ -188,13 +188,13 @@ func (s *source) sample(all []group) (rows [][]string, err error) {
 		var b record.Batch
 		var values []scan.Span
 		if !c.nested {
-			t := s.openTable(all[first], []int{i})
+			reader := s.openGroup(all[first], []int{i})
 			for err == nil && len(values) < len(rows) {
-				if _, err = t.next(); err == nil {
-					values = t.columns[0].appendSpans(values, &b)
+				if _, err = reader.next(); err == nil {
+					values = reader.columns[0].appendSpans(values, &b)
 				}
 			}
-			t.close()
+			reader.close()
 		}
 		if err != nil {
 			return nil, err

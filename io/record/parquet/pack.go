@@ -45,25 +45,25 @@ func (p *packer) read(g group, use func(*record.Batch) error) error {
 	if p.file == nil {
 		p.file = newSmallFile(parsed.schema)
 	}
-	t := p.source.openTable(g, p.source.allColumns())
-	defer t.close()
-	for err == nil && t.row < t.rows {
-		err = p.copySome(t, p.source.File.Position+uint64(g.firstRow+t.row))
-		if err == nil && (t.row == t.rows || p.file.Size() >= packedSize) {
+	reader := p.source.openGroup(g, p.source.allColumns())
+	defer reader.close()
+	for err == nil && reader.row < reader.rows {
+		err = p.copySome(reader, p.source.File.Position+uint64(g.firstRow+reader.row))
+		if err == nil && (reader.row == reader.rows || p.file.Size() >= packedSize) {
 			err = p.deliver(use)
 		}
 	}
 	return err
 }
 
-func (p *packer) copySome(t *table, position uint64) error {
-	rows, err := t.next()
+func (p *packer) copySome(reader *groupReader, position uint64) error {
+	rows, err := reader.next()
 	if err != nil {
 		return err
 	}
 	wanted := p.choose(position, rows)
 	for i, to := range p.file.ColumnWriters() {
-		if _, err := to.WriteRowValues(t.columns[i].keep(wanted)); err != nil {
+		if _, err := to.WriteRowValues(reader.columns[i].keep(wanted)); err != nil {
 			return err
 		}
 	}

@@ -19,11 +19,11 @@ func (s *source) read(g group, use func(*record.Batch) error) error {
 	if s.request.FieldsOnly && !s.request.Values && len(s.asked) > 0 {
 		needed, add = s.asked, addFields
 	}
-	t, b := s.openTable(g, needed), &record.Batch{Position: s.File.Position}
-	defer t.close()
-	for t.row < t.rows {
-		position := s.File.Position + uint64(g.firstRow+t.row)
-		rows, err := t.next()
+	reader, b := s.openGroup(g, needed), &record.Batch{Position: s.File.Position}
+	defer reader.close()
+	for reader.row < reader.rows {
+		position := s.File.Position + uint64(g.firstRow+reader.row)
+		rows, err := reader.next()
 		if err != nil {
 			return err
 		}
@@ -33,7 +33,7 @@ func (s *source) read(g group, use func(*record.Batch) error) error {
 		for row := range rows {
 			b.Positions = append(b.Positions, position+uint64(row))
 		}
-		add(b, t)
+		add(b, reader)
 		if len(b.Text) > blocks.LargestMaxLine {
 			return fault.Limit("a row holds more than the limit of %s", humanize.IBytes(blocks.LargestMaxLine))
 		}
@@ -53,36 +53,36 @@ func (s *source) allColumns() []int {
 	return all
 }
 
-// addFields is addRows for a table of only the fields. The first of them stands for the whole record.
-func addFields(b *record.Batch, t *table) {
-	for i := range t.columns {
-		b.Fields[i] = t.columns[i].appendSpans(b.Fields[i], b)
+// addFields is addRows for a reader of only the fields. The first of them stands for the whole record.
+func addFields(b *record.Batch, reader *groupReader) {
+	for i := range reader.columns {
+		b.Fields[i] = reader.columns[i].appendSpans(b.Fields[i], b)
 	}
 	b.Records = append(b.Records, b.Fields[0]...)
 }
 
-// addRows adds the current rows of a table of all columns, whose positions the batch has.
-func (s *source) addRows(b *record.Batch, t *table) {
+// addRows adds the current rows of a reader of all columns, whose positions the batch has.
+func (s *source) addRows(b *record.Batch, reader *groupReader) {
 	for row, position := range b.Positions {
 		size := len(b.Text)
 		if !s.request.FieldsOnly && (s.request.Wanted == nil || s.request.Wanted(position)) {
-			b.Text = appendRow(b.Text, t, row)
+			b.Text = appendRow(b.Text, reader, row)
 		}
 		b.Records = append(b.Records, b.Since(size))
 		if s.request.Values {
-			addValues(b, t, row)
+			addValues(b, reader, row)
 		}
 	}
 	for i, at := range s.asked {
-		b.Fields[i] = t.columns[at].appendSpans(b.Fields[i], b)
+		b.Fields[i] = reader.columns[at].appendSpans(b.Fields[i], b)
 	}
 }
 
-func addValues(b *record.Batch, t *table, row int) {
-	for i := range t.columns {
-		for _, v := range t.columns[i].between(row, row+1) {
+func addValues(b *record.Batch, reader *groupReader, row int) {
+	for i := range reader.columns {
+		for _, v := range reader.columns[i].between(row, row+1) {
 			if size := len(b.Text); !v.IsNull() {
-				b.Text = t.columns[i].appendText(b.Text, v)
+				b.Text = reader.columns[i].appendText(b.Text, v)
 				b.Values = append(b.Values, b.Since(size))
 			}
 		}

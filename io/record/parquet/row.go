@@ -10,10 +10,10 @@ import (
 // is from the one before and for its two levels, and then a uvarint: 0 for null, or else one more
 // than the size of the bytes that follow.
 
-func appendRow(dst []byte, t *table, row int) []byte {
+func appendRow(dst []byte, reader *groupReader, row int) []byte {
 	step := 0
-	for i := range t.columns {
-		values := t.columns[i].between(row, row+1)
+	for i := range reader.columns {
+		values := reader.columns[i].between(row, row+1)
 		for n := range values {
 			dst, step = appendValue(dst, &values[n], step), 0
 		}

@@ -10,48 +10,48 @@ import (
 
 var errFewerValues = errors.New("a column has fewer values than there are rows")
 
-// A table reads some columns of a row group side by side.
-type table struct {
+// A groupReader reads some columns of a row group side by side.
+type groupReader struct {
 	columns []columnReader
 	// row is how many have been read, of all those in the group.
 	row, rows int64
 }
 
-func (s *source) openTable(g group, chosen []int) *table {
+func (s *source) openGroup(g group, chosen []int) *groupReader {
 	const mostValues = 64 << 10
-	t := &table{rows: g.NumRows()}
+	reader := &groupReader{rows: g.NumRows()}
 	for _, at := range chosen {
-		t.columns = append(t.columns, columnReader{
+		reader.columns = append(reader.columns, columnReader{
 			column: &s.columns[at], pages: parquet.NewColumnChunkValueReader(g.ColumnChunks()[at]),
 			readSize: min(batchSize, mostValues/len(chosen)+1),
 		})
 	}
-	return t
+	return reader
 }
 
 // next moves on to the next rows, and returns how many those are. They end with any column's page, or sooner if they are large.
-func (t *table) next() (int, error) {
-	rows := int(min(t.rows-t.row, batchSize))
-	for i := range t.columns {
-		ready, err := t.columns[i].moveOn(t.row)
+func (reader *groupReader) next() (int, error) {
+	rows := int(min(reader.rows-reader.row, batchSize))
+	for i := range reader.columns {
+		ready, err := reader.columns[i].moveOn(reader.row)
 		if err != nil {
 			return 0, err
 		}
 		rows = min(rows, ready)
 	}
-	for rows > 1 && t.bytesIn(rows) > batchBytes {
+	for rows > 1 && reader.bytesIn(rows) > batchBytes {
 		rows /= 2
 	}
-	for i := range t.columns {
-		t.columns[i].current = rows
+	for i := range reader.columns {
+		reader.columns[i].current = rows
 	}
-	t.row += int64(rows)
+	reader.row += int64(rows)
 	return rows, nil
 }
 
-func (t *table) bytesIn(rows int) (size int) {
-	for i := range t.columns {
-		if c := &t.columns[i]; c.kind >= parquet.ByteArray {
+func (reader *groupReader) bytesIn(rows int) (size int) {
+	for i := range reader.columns {
+		if c := &reader.columns[i]; c.kind >= parquet.ByteArray {
 			values := c.between(0, rows)
 			for i := range values {
 				size += len(values[i].ByteArray())
@@ -61,8 +61,8 @@ func (t *table) bytesIn(rows int) (size int) {
 	return size
 }
 
-func (t *table) close() {
-	for _, c := range t.columns {
+func (reader *groupReader) close() {
+	for _, c := range reader.columns {
 		_ = c.pages.Close() // it was only read
 	}
 }
