@@ -1,4 +1,5 @@
-// Package heap spares a command two garbage collections while Beam and the storage clients are initialised.
+// Package heap has a command collect garbage once while its heap is empty, and not while Beam and the storage
+// clients are initialised.
 // Setting the collector's pace would come too late: only a package without imports is initialised before those.
 package heap
 

@@ -2,8 +2,6 @@ package datetext
 
 import (
 	"bytes"
-	"encoding/binary"
-	"math"
 )
 
 // FindInValue is Find for the whole value of a field. It is faster, since it remembers what the dates that
@@ -43,30 +41,29 @@ type recentZone struct {
 type knownDates [1 << 13]knownDate
 
 type knownDate struct {
-	// head and tail are the date's bytes, and the last of tail its size.
-	head, tail uint64
-	stamp      Stamp
+	// spelling holds all of the date's bytes, and their number in its last.
+	spelling
+	stamp Stamp
 }
 
 // firstInValue returns the first date of a value. size is how many bytes come before its time of day, or its end.
 // A date that takes just those depends on nothing after them, so it is remembered by them.
 func (f *Finder) firstInValue(t text, size int) found {
 	const keySize = 16
-	if size == 0 || size >= keySize || cap(t) < keySize {
+	if size == 0 || size >= keySize {
 		return f.first(t, 0)
 	}
-	head := binary.LittleEndian.Uint64(t[:keySize]) & (math.MaxUint64 >> (64 - 8*min(size, 8)))
-	tail := binary.LittleEndian.Uint64(t[8:keySize])&(1<<(8*max(size-8, 0))-1) | uint64(size)<<56
+	key := spelling{t[:size].eight(0), t[:size].eight(min(size, 8)) | uint64(size)<<56}
 	if f.dates == nil {
 		f.dates = new(knownDates)
 	}
-	known := &f.dates[int(spelling{head, tail}.slot())%len(f.dates)]
-	if known.head == head && known.tail == tail {
+	known := &f.dates[int(key.slot())%len(f.dates)]
+	if known.spelling == key {
 		return found{known.stamp, 0, size}
 	}
 	date := f.first(t, 0)
 	if date.isJustDate(size) {
-		*known = knownDate{head, tail, date.stamp}
+		*known = knownDate{key, date.stamp}
 	}
 	return date
 }

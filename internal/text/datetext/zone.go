@@ -20,7 +20,7 @@ const (
 
 // Name returns the abbreviation that was written, or "".
 func (z Zone) Name() string {
-	if z < firstName {
+	if !z.IsName() {
 		return ""
 	}
 	return zoneNames[z-firstName].name
@@ -147,7 +147,7 @@ func (s Stamp) Instant(local *time.Location) (_ time.Time, ok bool) {
 	switch {
 	case zone == NoZone:
 		return s.Time(local), true
-	case zone < firstName:
+	case !zone.IsName():
 		return clock.Add(-time.Duration(int(zone)-int(utc)) * time.Minute), true
 	}
 	// A name means what it does in the local zone, if it is in use there.

@@ -62,9 +62,11 @@ func skipSpace(text []byte, i int) int {
 
 // skipString returns the end of the string that starts at i. It is beyond the text if there is none.
 func skipString(text []byte, i int) int {
-	for i++; i < len(text); i += 2 { // past an escape
-		if i += stringEnds.Skip(text[i:]); byteAt(text, i) == '"' {
+	for i++; i < len(text); i++ {
+		if c := text[i]; c == '"' {
 			return i + 1
+		} else if c == '\\' {
+			i++
 		}
 	}
 	return len(text) + 1

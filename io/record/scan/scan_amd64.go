@@ -60,7 +60,7 @@ func mark(text []byte, base uint32, what target, inWord bool, out []uint32) int 
 // markLineFeeds is mark for long lines that end in LF. It returns -1 to leave the text to mark, as it must if that has a CR.
 func markLineFeeds(text []byte, base uint32, out []uint32) int {
 	switch {
-	case hasWideVector: // mark is as fast
+	case hasWideVector: // mark has twice the width there
 		return -1
 	case hasVector:
 		return markLineFeedsAVX2(text, base, &out[0])
