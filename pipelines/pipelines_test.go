@@ -101,6 +101,25 @@ func ranked(files map[string]string, n int) string {
 	return strings.Join(lines[:min(n, len(lines))], "")
 }
 
+// So many lines are piled, and in the smaller budget some are sorted too.
+func TestFirstSeenOfManyLines(t *testing.T) {
+	dir, lines := t.TempDir(), randomLines(1, 400_000)
+	files := pipelines.Files{
+		Input:  textfile.Params{Paths: []string{testenv.WriteFile(t, filepath.Join(dir, "in"), strings.Join(lines, "\n"))}},
+		Output: partfile.Params{Dir: filepath.Join(dir, "out"), Overwrite: true},
+	}
+	want := reference(lines, same, 1, true)
+	for _, params := range []dedup.Params{{}, {ReadOnce: true}, {Tally: tally.Params{Memory: 40 << 20}}} {
+		params.Order = dedup.FirstSeen
+		_, err := run("direct", func(ctx context.Context, p *pipelines.Pipeline) (*pipelines.Job, error) {
+			return p.Dedup(ctx, files, params, true)
+		})
+		if testenv.Must(t, err); !maps.Equal(testenv.Snapshot(t, files.Output.Dir), want) {
+			t.Errorf("with %+v the result is wrong", params)
+		}
+	}
+}
+
 func TestAnswerDoesNotDependOnTheMeans(t *testing.T) {
 	dir := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {

@@ -57,8 +57,13 @@ func NewCollector(ctx context.Context, config Config, shares int) *Collector {
 
 // NewTable returns a table whose keys become runs.
 func (c *Collector) NewTable() *Table {
-	table := newTable(c.tableMemory, c.collect)
-	table.mayAppend = true
+	if !c.config.Unordered || c.config.Parts > 1 {
+		table := newTable(c.tableMemory, c.collect)
+		table.mayAppend = true
+		return table
+	}
+	table := newTable(min(c.tableMemory, pilingMemory), c.collect)
+	table.mayAppend, table.piler, table.fullMemory = true, newPiler(c), c.tableMemory
 	return table
 }
 
@@ -68,9 +73,7 @@ func (c *Collector) NewTable() *Table {
 func (c *Collector) NewRewritingTables(rewrite func(key []byte, count int64)) (first, final *Table) {
 	final = newTable(c.tableMemory/2, c.collect)
 	first = newTable(c.tableMemory/2, func(s *store) error {
-		for _, e := range s.entries {
-			rewrite(s.key(e), s.count(e.offset))
-		}
+		s.each(func(key []byte, count int64, _ []byte) { rewrite(key, count) })
 		return final.Err()
 	})
 	first.next = final
@@ -81,16 +84,28 @@ func (c *Collector) collect(s *store) error {
 	byPart := s.sortByPart(c.config.Parts, c.config.Group)
 	// The store's headers outweigh those of a run, so this is an upper bound.
 	bound := int64(len(s.bytes)-len(s.entries)*(keyHeader-lengthAt)) + int64(min(len(byPart), len(s.entries)))*runSize
-	c.mu.Lock()
-	stays := bound <= c.inlineLeft || c.config.Scratch == ""
-	if stays {
-		c.inlineLeft -= bound
-	}
-	c.mu.Unlock()
-	if stays {
+	if c.takeInline(bound) || c.config.Scratch == "" {
 		return c.keepInline(s, byPart, bound)
 	}
 	return c.spill(s, byPart, bound)
+}
+
+// takeInline takes so many bytes of the allowance, if it has them.
+func (c *Collector) takeInline(size int64) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if size > c.inlineLeft {
+		return false
+	}
+	c.inlineLeft -= size
+	return true
+}
+
+// addInline keeps some runs, and gives back what they have not used of the allowance.
+func (c *Collector) addInline(unused int64, runs ...partRun) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.inline, c.inlineLeft = append(c.inline, runs...), c.inlineLeft+unused
 }
 
 // encodeParts encodes each part that has keys, one run after another.
@@ -119,9 +134,7 @@ func (c *Collector) keepInline(s *store, byPart [][]entry, size int64) error {
 	for i := range runs {
 		runs[i].Data = data[runs[i].Offset:][:runs[i].Size]
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.inline = append(c.inline, runs...)
+	c.addInline(0, runs...)
 	return err
 }
 

@@ -2,7 +2,8 @@
 //
 // Each goroutine adds keys to a [Table]. A full table is sorted and becomes one
 // run for each part, which a [Collector] keeps in memory or in a scratch file. The
-// [Runs] of a part are then merged into one stream of records in key order.
+// [Runs] of a part are then merged into one stream of records in key order. Where
+// no order is needed and memory allows, a [Pile] takes the place of a sorted run.
 package engine
 
 import (
@@ -23,6 +24,8 @@ type Config struct {
 	Parts int
 	// Group, if not 0, is how many leading columns of a key pick its part.
 	Group int
+	// Unordered lets tables make piles. It is for keys that only a [Recount] with AnyOrder will take.
+	Unordered bool
 	// Memory and Inline are in bytes: for the process, and for all runs not in Scratch.
 	Memory, Inline int64
 	Scratch        storage.Path

@@ -271,7 +271,7 @@ func collidingKeys(pattern string) (key, other string) {
 	for i := 0; other == ""; i++ {
 		key = fmt.Sprintf(pattern, i)
 		text, spans := spansOf([]string{key})
-		hashAll(text, spans, wholeBatch[:1], hash)
+		hashAll(slices.Grow(text, shortKeySize), spans, wholeBatch[:1], hash)
 		other, seen[hash[0]] = seen[hash[0]], key
 	}
 	return key, other

@@ -38,6 +38,8 @@ type Merge struct {
 
 	// keepsExcluded is for a merge whose result is merged again.
 	keepsExcluded bool
+	// anyOrder is for renderers that write nothing, and take keys in no order.
+	anyOrder bool
 }
 
 // Output collects what a [Renderer] appends to Bytes.

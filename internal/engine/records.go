@@ -58,6 +58,8 @@ type Records struct {
 	// enters at node (len(losers)+c)/2. The winner is at 0.
 	losers []contender
 	totals Totals
+	// bucket, if set, takes the place of the cursors.
+	bucket *bucketSum
 }
 
 // start sets the records to those of a range.
@@ -114,6 +116,9 @@ func (r *Records) breakTie(a, b contender) (winner, loser contender) {
 
 // Next moves to the next record and reports whether there is one.
 func (r *Records) Next() bool {
+	if r.bucket != nil {
+		return r.bucket.next()
+	}
 	for r.losers[0].code != exhausted {
 		// r.Key lies between this cursor's previous key and its current one, so it
 		// starts with the bytes that those share.
@@ -124,16 +129,21 @@ func (r *Records) Next() bool {
 		}
 		r.Key, r.Count = AppendBytes(r.Key[:c.shared], c.rest()), 0
 		r.sumEqualKeys()
-		r.totals.Counted += r.Count
-		if len(r.Payload) == positionSize && !r.keepsExcluded && binary.BigEndian.Uint64(r.Payload) == 0 {
-			continue
-		}
-		r.totals.Distinct++
-		if r.minCount == 0 || r.Count >= r.minCount {
+		if r.admit() {
 			return true
 		}
 	}
 	return false
+}
+
+// admit adds the current record to the totals, and reports whether it is to be seen.
+func (r *Records) admit() bool {
+	r.totals.Counted += r.Count
+	if len(r.Payload) == positionSize && !r.keepsExcluded && binary.BigEndian.Uint64(r.Payload) == 0 {
+		return false
+	}
+	r.totals.Distinct++
+	return r.minCount == 0 || r.Count >= r.minCount
 }
 
 // sumEqualKeys takes the winner, and each next one while its key is the same.

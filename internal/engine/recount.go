@@ -9,15 +9,18 @@ import (
 // Recount is a second pass, which files merged records under new keys: to order
 // them by something else, or to settle what only the whole input can tell.
 type Recount struct {
-	// Parts and Group say how the new keys are shared among parts, as in [Config].
+	// These are as in [Config], for the new keys.
 	Parts, Group int
+	Unordered    bool
 	// MinCount and SerialBelow are as in [Merge].
 	MinCount    int64
 	SerialBelow string
 	// Serial makes one visitor see all records, and Grouped all those of a group of the old keys.
 	Serial, Grouped bool
+	// AnyOrder lets the records come in no order. Those below SerialBelow still come first, and in order.
+	AnyOrder bool
 	// NewVisitor is called once for each goroutine. The visitor gets ranges of
-	// records in ascending order, and puts what they become into the table.
+	// records, in ascending order unless AnyOrder is set, and puts what they become into the table.
 	NewVisitor func(into *Table) func(*Records) error
 	// Finish, if set, may put more keys once all records have been visited.
 	Finish func() error
@@ -30,12 +33,12 @@ func (r Runs) Recount(ctx context.Context, pass Recount) (byPart [][]Run, totals
 	whole := r.Config
 	r.Config = whole.divided(2)
 	config := r.Config
-	config.Parts, config.Group = pass.Parts, pass.Group
+	config.Parts, config.Group, config.Unordered = pass.Parts, pass.Group, pass.Unordered
 	collector := NewCollector(ctx, config, max(whole.Parts, 1))
 
 	err = whole.WithAllowance(ctx, r.Size(), func() error {
 		var tables []*Table
-		totals, err = r.Merge(ctx, Merge{Serial: pass.Serial, SerialBelow: pass.SerialBelow, Group: whole.Group * oneIf(pass.Grouped), MinCount: pass.MinCount, NewRenderer: func() Renderer {
+		totals, err = r.Merge(ctx, Merge{anyOrder: pass.AnyOrder && !pass.Grouped, Serial: pass.Serial, SerialBelow: pass.SerialBelow, Group: whole.Group * oneIf(pass.Grouped), MinCount: pass.MinCount, NewRenderer: func() Renderer {
 			table := collector.NewTable()
 			tables = append(tables, table)
 			visit := pass.NewVisitor(table)

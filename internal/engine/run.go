@@ -21,6 +21,8 @@ import (
 // The format is private to one job, so it has no version.
 type Run struct {
 	Data []byte
+	// Pile is set if Data is no such blocks.
+	Pile *Pile
 
 	File   storage.Path
 	Offset int64

@@ -42,9 +42,13 @@ type scratchFiles struct {
 	share  fileShare
 }
 
-// narrow merges groups of runs until those that are left can be read together. It
+// narrow sorts any piles, and merges groups of runs until those that are left can be read together. It
 // takes the smallest, and no more of them than it must.
 func (s *scratchFiles) narrow(ctx context.Context, runs []Run) ([]Run, error) {
+	runs, err := sortPiles(ctx, s.config, runs, "")
+	if err != nil {
+		return nil, err
+	}
 	inFile := func(run Run) bool { return run.File != "" }
 	pending := slices.DeleteFunc(slices.Clone(runs), func(run Run) bool { return !inFile(run) })
 	for {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 	"math/bits"
@@ -118,10 +119,13 @@ func (s *store) sort(entries, other []entry, depth uint32, intoOther bool) {
 	}
 }
 
-// fold adds the counts of equal keys to the first of them, and blanks out the others.
+// fold gives the first of some equal keys their sum and their least payload, and blanks out the others.
 func (s *store) fold(equal []entry) {
 	for _, e := range equal[1:] {
 		s.addCount(equal[0].offset, s.count(e.offset))
+		if s.payloads && bytes.Compare(s.payload(e.offset), s.payload(equal[0].offset)) < 0 {
+			copy(s.bytes[equal[0].offset-payloadAt:], s.bytes[e.offset-payloadAt:e.offset-countAt])
+		}
 	}
 	clear(equal[1:])
 	s.folded += len(equal) - 1

@@ -105,6 +105,12 @@ func (s *store) addShort(slots []shortSlot) {
 
 func (s *store) key(e entry) []byte { return s.bytes[e.offset : e.offset+e.size] }
 
+func (s *store) each(visit func(key []byte, count int64, payload []byte)) {
+	for _, e := range s.entries {
+		visit(s.key(e), s.count(e.offset), s.payload(e.offset))
+	}
+}
+
 // keyAt returns the key, or the payload, at offset.
 func (s *store) keyAt(offset uint32) []byte {
 	return s.bytes[offset : offset+binary.LittleEndian.Uint32(s.bytes[offset-lengthAt:])]
@@ -180,7 +186,7 @@ func (s *store) prefetchPayloads(entries []entry) {
 	var starts, middles [prefetchBatch]uint32
 	last := uint32(max(len(s.bytes)-cacheLine, 0))
 	for i, e := range entries[:prefetchBatch] {
-		at := binary.LittleEndian.Uint32(s.bytes[e.offset-payloadAt:]) - lengthAt
+		at := binary.LittleEndian.Uint32(s.bytes[max(e.offset, payloadAt)-payloadAt:]) - lengthAt
 		starts[i], middles[i] = min(at, last), min(at+2*cacheLine, last)
 	}
 	base := unsafe.Pointer(unsafe.SliceData(s.bytes))

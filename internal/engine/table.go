@@ -24,6 +24,9 @@ type Table struct {
 	err  error
 	// memory is the most that the table may take.
 	memory int64
+	// piler, if set, gets the keys of a full table before drain does. fullMemory is what the table may yet grow to.
+	piler      *piler
+	fullMemory int64
 	// allLong is set if the last batch had no short key, as the next may not.
 	allLong bool
 	// mayAppend is set if drain sums equal keys. appends is then set while keys repeat so seldom that
@@ -45,6 +48,14 @@ func newTable(memory int64, drain func(*store) error) *Table {
 	t.short.seed = newSeed()
 	t.share(firstShares)
 	return t
+}
+
+// NewPassingTable returns a table that makes no runs. When it is full or flushed, it gives each key to pass, in no order.
+func NewPassingTable(memory int64, pass func(key []byte, count int64, payload []byte)) *Table {
+	return newTable(memory, func(s *store) error {
+		s.each(pass)
+		return nil
+	})
 }
 
 // Add counts each of the keys in text once.
@@ -96,6 +107,7 @@ func (t *Table) AddFirst(records *record.Batch, keys []scan.Span, withText bool)
 				payloads[i].text = r.Text()
 			}
 		}
+		t.taken += len(batch)
 		t.insert(batchOf{text: text, keys: batch, payloads: payloads}, wholeBatch[:len(batch)])
 		t.pending.payloads = payloads[:0]
 	}
@@ -109,12 +121,36 @@ func (t *Table) Exclude(key []byte) { t.PutFirst(key, 0, 0, nil) }
 // summed when the table is sorted. It is not for a table that takes payloads.
 func (t *Table) PutNew(key []byte, count int64) {
 	if size := keyHeader + len(key); !t.store.hasRoom(size) {
-		if !t.store.fits(1, size) {
-			t.overflow()
-		}
-		t.store.reserve(1, size)
+		t.makeRoom(1, size)
 	}
 	t.store.add(key, count)
+}
+
+func (t *Table) makeRoom(keys, size int) {
+	if !t.store.fits(keys, size) {
+		t.overflow()
+	}
+	t.store.reserve(keys, size)
+}
+
+// appendAll is insert without a search.
+func (t *Table) appendAll(batch *batchOf, chosen []uint8) {
+	if t.piler != nil {
+		chosen = chosen[t.piler.add(batch, chosen):]
+		if t.appends = !t.piler.wantsLargerTable(); t.appends {
+			return
+		}
+	}
+	size := batch.payloadBytes()
+	for _, i := range chosen {
+		size += keyHeader + int(batch.keys[i].End-batch.keys[i].Start)
+	}
+	t.makeRoom(len(chosen), size)
+	for _, i := range chosen {
+		if offset := t.store.add(batch.keys[i].In(batch.text), batch.count(i)); t.store.payloads {
+			t.store.offerPayload(offset, batch.payloads[i])
+		}
+	}
 }
 
 func (t *Table) hold(key []byte) scan.Span {
@@ -167,24 +203,23 @@ func (b *batchOf) count(i uint8) int64 {
 	return 1
 }
 
+func (b *batchOf) payloadBytes() (size int) {
+	for _, p := range b.payloads {
+		size += payloadOverhead + len(p.text)
+	}
+	return size
+}
+
 // insert adds the chosen keys of a batch, whether they are new or not.
 func (t *Table) insert(batch batchOf, chosen []uint8) {
+	t.store.payloads = len(batch.payloads) > 0
 	if t.appends {
-		for _, i := range chosen {
-			t.PutNew(batch.keys[i].In(batch.text), batch.count(i))
-		}
+		t.appendAll(&batch, chosen)
 		return
 	}
 	var short, long [batchSize]uint8
-	shorts, longs, longBytes := 0, 0, 0
-	longFrom := shortKeySize
-	t.store.payloads = len(batch.payloads) > 0
-	if t.store.payloads {
-		longFrom = 0
-		for _, p := range batch.payloads {
-			longBytes += payloadOverhead + len(p.text)
-		}
-	}
+	shorts, longs, longBytes := 0, 0, batch.payloadBytes()
+	longFrom := shortKeySize * oneIf(!t.store.payloads)
 	for _, i := range chosen {
 		size := int(batch.keys[i].End - batch.keys[i].Start)
 		isLong := oneIf(size >= longFrom)
@@ -222,11 +257,19 @@ func (t *Table) emptySlots() {
 	t.long.clear()
 }
 
-func (t *Table) emptyStore() {
+// emptyStore gives the keys to the piler, if it may, and the rest to drain.
+func (t *Table) emptyStore(mayPile bool) {
+	distinct := len(t.store.entries)
+	if mayPile && t.piler != nil {
+		t.piler.drain(&t.store)
+	}
 	if t.err == nil && len(t.store.entries) > 0 {
 		t.err = t.drain(&t.store)
-		distinct := len(t.store.entries) - t.store.folded
-		t.appends = t.mayAppend && !t.store.payloads && distinct > batchSize && distinct > t.taken*3/4
+	}
+	distinct -= t.store.folded
+	t.appends = t.mayAppend && distinct > batchSize && distinct > t.taken*3/4
+	if t.store.payloads && (t.piler == nil || t.piler.stopped) { // sorting the copies would cost more than the search
+		t.appends = false
 	}
 	t.store.clear()
 	t.taken = 0
@@ -242,7 +285,10 @@ func (t *Table) Flush() error {
 	const small = 1 << 16
 	t.emptySlots()
 	t.shrinkSlots(small, small)
-	t.emptyStore()
+	t.emptyStore(t.piler != nil && t.piler.piled > 0) // a table that has never been full is quickly sorted
+	if t.piler != nil {
+		t.piler.close()
+	}
 	t.shrinkStore(small, small)
 	if t.err == nil && t.next != nil {
 		t.err = t.next.Flush()

@@ -41,13 +41,15 @@ func wordsOf(h *half) (low, high uint64) {
 	return binary.LittleEndian.Uint64(h[:]), binary.LittleEndian.Uint64(h[8:])
 }
 
-// hashAll stores the hash of each chosen key in order.
+// hashAll stores the hash of each chosen key in order. The text has shortKeySize bytes of spare capacity.
 func hashAll(text []byte, keys []scan.Span, chosen []uint8, hashes []uint32) {
 	for n, i := range chosen {
 		if key := keys[i].In(text); isMedium(key) {
 			first, last := ends(key)
 			mixed := firstSeed.mix(wordsOf(first)) + lastSeed.mix(wordsOf(last)) + uint64(len(key))
 			hashes[n] = uint32(mixed * oddGoldenRatio >> 32)
+		} else if len(key) < shortKeySize {
+			hashes[n] = uint32(firstSeed.mix(image(unsafe.SliceData(text), keys[i])) * oddGoldenRatio >> 32)
 		} else {
 			hashes[n] = uint32(maphash.Bytes(longSeed, key))
 		}

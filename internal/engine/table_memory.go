@@ -52,7 +52,12 @@ func (t *Table) overflow() {
 		bytes:      t.short.used*shortRecordSize + len(t.store.bytes),
 	}
 	t.emptySlots()
-	t.emptyStore()
+	t.emptyStore(true)
+	if t.fullMemory > t.memory && t.piler.wantsLargerTable() {
+		t.memory, t.fullMemory, t.appends = min(t.fullMemory, maxTableMemory), 0, false
+		t.share(firstShares)
+		return
+	}
 	// With its first shares, a table is seldom more than half used. One that suits its keys would be used in full,
 	// so from here on it has at most half the largest size.
 	memory := min(t.memory, maxTableMemory/2)

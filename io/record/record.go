@@ -43,8 +43,8 @@ type Query struct {
 	// Pick, if set, chooses one more field by the start of each file, or none with -1. It is the last
 	// of a batch's Fields. Lines get one only if some of them are JSON objects.
 	Pick func(Sample) (column int, err error)
-	// Resolution, if set, says that the job only counts the timestamps of its one field, to so fine a
-	// time. A format may then give one record for all that agree so far, with [Batch.Times].
+	// Resolution, if set, says that the job needs the timestamps of its last field only to so fine a time. If that is
+	// its only field, a format may give one record for all that agree so far, with [Batch.Times].
 	Resolution time.Duration
 	// Wanted, if set, is asked about positions in ascending order. A format may leave out the text of a
 	// record that is not wanted. It is for a reader with one goroutine.

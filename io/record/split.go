@@ -53,7 +53,12 @@ type Request struct {
 
 // NeedsEncodingCheck reports whether invalid text could go unnoticed into a result. It cannot if only
 // timestamps are counted, or if the file has been read before.
-func (r Request) NeedsEncodingCheck() bool { return r.Resolution == 0 && r.Wanted == nil }
+func (r Request) NeedsEncodingCheck() bool { return !r.CountsTimes() && r.Wanted == nil }
+
+// CountsTimes reports whether the request has a Resolution, and no other field than that of the time.
+func (r Request) CountsTimes() bool {
+	return r.Resolution > 0 && (len(r.Fields) == 0 || len(r.Fields) == 1 && r.Pick == nil)
+}
 
 // NamesAField reports whether any field is given by its name and not by its number.
 func (r Request) NamesAField() bool {

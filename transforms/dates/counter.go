@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/internal/engine"
 	"github.com/beamtally/beamtally/internal/text/datetext"
 	"github.com/beamtally/beamtally/io/record"
 	"github.com/beamtally/beamtally/io/record/scan"
@@ -32,7 +33,7 @@ type job struct {
 
 func (j job) Schema() tally.Schema {
 	schema := j.Params.Schema()
-	schema.Reads, schema.Columns = j.query(), nil
+	schema.Reads, schema.Columns, schema.Unordered = j.query(), nil, !j.Final
 	return schema
 }
 
@@ -186,6 +187,11 @@ func (c *counter) count(batch *record.Batch) {
 	grain, hasColumns := c.grain&63, c.Group != "" || c.Distinct != ""
 	c.skipped = c.skipped[:0]
 	for n := 0; n < len(c.stamps); n++ {
+		if hasColumns && !c.final {
+			if n = c.gatherKnown(batch, n); n == len(c.stamps) {
+				break
+			}
+		}
 		stamp, r := c.stamps[n], batch.Record(int(c.indexes[n]))
 		// A stamp among the recent ones has passed review.
 		stamp = stamp.Truncate(grain)
@@ -199,7 +205,8 @@ func (c *counter) count(batch *record.Batch) {
 		}
 		switch {
 		case hasColumns:
-			c.addWithColumns(&c.recent[slot], r)
+			c.value = c.appendColumns(c.value[:0], batch, c.indexes[n])
+			c.recent[slot].start = c.add(stamp, c.value, 1)
 		case batch.Times != nil || stamp.IsUnclear():
 			c.recent[slot].count += r.Times()
 		default: // in a log, the next records mostly have the same stamp
@@ -317,20 +324,31 @@ func (c *counter) replace(slot uint16, stamp datetext.Stamp) {
 	}
 }
 
-func (c *counter) addWithColumns(recent *recentStamp, r record.Record) {
-	if recent.start == 0 || c.final {
-		c.value = c.appendColumns(c.value[:0], r)
-		recent.start = c.add(recent.stamp, c.value, 1)
-		return
+// gatherKnown takes the listed records from n on, up to one whose period is not known yet. It returns where that is.
+func (c *counter) gatherKnown(batch *record.Batch, n int) int {
+	grain, text, keys := c.grain&63, c.keys.text, c.keys.keys
+	for ; n < len(c.stamps); n++ {
+		stamp := c.stamps[n].Truncate(grain)
+		recent := &c.recent[uint16(stamp>>grain)%recentSlots]
+		if recent.stamp != stamp || recent.start == 0 || stamp.IsUnclear() {
+			break
+		}
+		size := len(text)
+		if text = appendSettled(text, recent.start); c.Group != "" && c.Distinct != "" {
+			text = c.appendColumns(text, batch, c.indexes[n])
+		} else {
+			text = engine.AppendBytes(text, batch.Fields[0][c.indexes[n]].In(batch.Text))
+		}
+		keys = append(keys, scan.Span{Start: uint32(size), End: uint32(len(text))})
 	}
-	c.keys.add(c.appendColumns(appendSettled(c.keys.text, recent.start), r))
+	c.keys.text, c.keys.keys = text, keys
+	return n
 }
 
-func (c *counter) appendColumns(key []byte, r record.Record) []byte {
-	value, _ := r.Field(0)
+func (c *counter) appendColumns(key []byte, batch *record.Batch, index int32) []byte {
+	value := batch.Fields[0][index].In(batch.Text)
 	if c.Group != "" && c.Distinct != "" {
-		key = tally.AppendColumn(key, value)
-		value, _ = r.Field(1)
+		key, value = tally.AppendColumn(key, value), batch.Fields[1][index].In(batch.Text)
 	}
 	return append(key, value...)
 }

@@ -26,6 +26,7 @@ import (
 
 func init() {
 	register.Function2x2(tagAsEarlier)
+	register.Function2x2(withoutKeys)
 	tally.Register(job{})
 	tally.Register(settlement{})
 	tally.Register(rejection{})
@@ -124,7 +125,10 @@ func CountRuns(s beam.Scope, input beam.PCollection, params Params, earlier ...b
 		ranked := tally.Sum(s, tally.Rekey(s, tally.Sum(s, counts), groupRanking{}))
 		counts = tally.Rekey(s, ranked, groupLeaders{params.Top})
 	}
-	return counts, tally.Rekey(s, found, rejection{params.KeepRejects})
+	if !params.KeepRejects {
+		found = beam.ParDo(s, withoutKeys, found)
+	}
+	return counts, tally.Rekey(s, found, rejection{})
 }
 
 // Tally finds the dates and settles how they are read. It returns a
@@ -146,6 +150,8 @@ func find(s beam.Scope, input beam.PCollection, params Params, earlier []beam.PC
 }
 
 func tagAsEarlier(key string, count int64) (string, int64) { return string(tagEarlier) + key, count }
+
+func withoutKeys(part int, runs tally.Runs) (int, tally.Runs) { return part, runs.Emptied() }
 
 func settle(s beam.Scope, found beam.PCollection, params Params) beam.PCollection {
 	settled := tally.Rekey(s, found, settlement{params})

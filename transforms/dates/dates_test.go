@@ -3,12 +3,16 @@ package dates_test
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/testing/passert"
 
+	"github.com/beamtally/beamtally/internal/dev/testenv"
 	"github.com/beamtally/beamtally/internal/dev/testenv/beamtest"
+	"github.com/beamtally/beamtally/io/textfile"
 	"github.com/beamtally/beamtally/transforms/dates"
 	"github.com/beamtally/beamtally/transforms/tally"
 )
@@ -64,6 +68,25 @@ func TestNeverGuesses(t *testing.T) {
 	} {
 		beamtest.Run(t, c.want, func(s beam.Scope) { dates.Count(s, beamtest.Splits(t, s, strings.Split(c.lines, "|")), c.params) })
 	}
+}
+
+// So many values are piled. The JSON has a field whose name must be checked, and the groups outnumber the slots that count them.
+func TestDistinctValuesOfManyGroups(t *testing.T) {
+	const groups, users = 5000, 30
+	var lines, want []string
+	for i := range groups * users * 3 / 2 {
+		lines = append(lines, fmt.Sprintf(`{"made":"2024-03-12","group":"g%d","user":"%d"}`, i%groups, i/groups%users))
+	}
+	for group := range groups {
+		want = append(want, fmt.Sprintf("%s=%d", append(tally.AppendColumn(nil, []byte("2024-03-12")), fmt.Sprint("g", group)...), users))
+	}
+	file := testenv.WriteFile(t, filepath.Join(t.TempDir(), "in.jsonl"), strings.Join(lines, "\n"))
+	input, err := textfile.List(t.Context(), textfile.Params{Paths: []string{file}})
+	testenv.Must(t, err)
+	params := dates.Params{Group: "group", Distinct: "user", Tally: tally.Params{Goroutines: 1}}
+	beamtest.Run(t, "", func(s beam.Scope) {
+		passert.EqualsList(s, beamtest.Describe(s, dates.Count(s, textfile.Splits(s, input), params)), want)
+	})
 }
 
 // So many values are settled on several cores, unless a date needs the others to be read.

@@ -36,6 +36,7 @@ func (e extents) extend(columns []byte, start datetext.Stamp) {
 
 // Flush adds zero to every period within each extent. There are none unless Fill is set.
 func (n *namer) Flush(emit *tally.Emitter) error {
+	n.flushValues(emit)
 	var empty int64
 	for _, e := range n.extents {
 		empty += n.By.Between(e.first, e.last) - e.seen

@@ -8,34 +8,6 @@ import (
 	"github.com/beamtally/beamtally/transforms/tally"
 )
 
-// distinction is the pass that counts the values of each period and group. A row without a value has
-// the number of those that are counted already.
-type distinction struct{ Params }
-
-func (d distinction) Plan(from tally.Schema) tally.Plan {
-	return tally.Plan{Schema: from, Into: tally.ByKey, Parts: d.Tally.Parts}
-}
-
-func (d distinction) NewRekeyer(tally.Schema, tally.Totals) (tally.Rekeyer, error) { return d, nil }
-
-func (d distinction) Rekey(rows *tally.Rows, emit *tally.Emitter) error {
-	var key []byte
-	for rows.Next() {
-		period, rest := tally.CutColumn(rows.Key())
-		key = append(key[:0], period...)
-		if d.Group != "" {
-			group, _ := tally.CutColumn(rest)
-			key = append(tally.AppendColumn(key[:0], period), group...)
-		}
-		if len(d.valueIn(rest)) > 0 {
-			emit.Add(key, 1)
-		} else {
-			emit.Add(key, rows.Count())
-		}
-	}
-	return nil
-}
-
 // groupRanking is the pass that orders rows by their group, and then by their count, highest first.
 type groupRanking struct{}
 

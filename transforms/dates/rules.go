@@ -98,7 +98,7 @@ func (p Params) query() record.Query {
 	if p.dateField() == "" {
 		query.Pick = p.pickColumn
 	}
-	if p.Group == "" && p.Distinct == "" && p.Format == "" && !p.KeepRejects {
+	if p.Format == "" && !p.KeepRejects {
 		query.Resolution = time.Minute
 		// A bound such as 2024-03-09T10 is finer than a day.
 		if cmp.Or(p.By, Day).Grain() == datetext.Days && p.Zone == "" && !strings.Contains(p.Since+p.Until, "T") {

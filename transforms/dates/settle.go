@@ -1,7 +1,6 @@
 package dates
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"fmt"
@@ -18,9 +17,9 @@ import (
 type settlement struct{ Params }
 
 func (s settlement) Plan(from tally.Schema) tally.Plan {
-	from.Reads, from.Columns = record.Query{}, s.Params.Schema().Columns
+	from.Reads, from.Columns, from.Unordered = record.Query{}, s.Params.Schema().Columns, s.Distinct != ""
 	// Fill needs the first and the last period of each series.
-	plan := tally.Plan{Schema: from, Into: tally.ByKey, Parts: s.Tally.Parts, Serial: s.Fill, SerialBelow: string(firstIndependentTag)}
+	plan := tally.Plan{Schema: from, Into: tally.ByKey, Parts: s.Tally.Parts, Serial: s.Fill, SerialBelow: string(firstIndependentTag), AnyOrder: true}
 	if s.Distinct != "" { // the values must stay together until they are counted
 		plan.Parts = 1
 	}
@@ -72,9 +71,8 @@ type namer struct {
 	key          []byte
 	// anyUnsettled is set once a value has been filed under its period here.
 	anyUnsettled bool
-	// values is how many have come in a row for one period and group, whose key is prefix.
-	values int64
-	prefix []byte
+	// values counts the distinct values of recent periods and groups.
+	values [1 << valueSlotBits]valueCount
 }
 
 func (n *namer) Rekey(rows *tally.Rows, emit *tally.Emitter) (err error) {
@@ -94,12 +92,15 @@ func (n *namer) Rekey(rows *tally.Rows, emit *tally.Emitter) (err error) {
 		case tagCounted:
 			err = n.count(stampIn(rest), rest[stampSize:], rows.Count(), emit)
 		case tagSettled:
-			n.countSettled(rest, rows.Count(), emit)
+			if n.Distinct == "" {
+				n.add(startIn(rest), rest[startSize:], rows.Count(), emit)
+			} else {
+				n.countValue(startIn(rest), rest[startSize:], emit)
+			}
 		case tagEarlier:
 			err = n.addEarlier(rest, rows.Count(), emit)
 		}
 	}
-	n.addValues(emit)
 	return err
 }
 
@@ -127,32 +128,6 @@ func (n *namer) count(stamp datetext.Stamp, columns []byte, count int64, emit *t
 	return nil
 }
 
-// countSettled leaves a distinct value out, unless another stamp may have brought it to the same period.
-func (n *namer) countSettled(key []byte, count int64, emit *tally.Emitter) {
-	if n.Distinct == "" {
-		n.add(startIn(key), key[startSize:], count, emit)
-		return
-	}
-	if len(n.prefix) == 0 || !bytes.HasPrefix(key, n.prefix) {
-		n.addValues(emit)
-		n.prefix = append(n.prefix, key[:len(key)-len(n.valueIn(key[startSize:]))]...)
-	}
-	switch {
-	case len(key) == len(n.prefix): // an empty value is none
-	case n.anyUnsettled:
-		n.add(startIn(key), key[startSize:], 1, emit)
-	default:
-		n.values++
-	}
-}
-
-func (n *namer) addValues(emit *tally.Emitter) {
-	if len(n.prefix) > 0 {
-		n.add(startIn(n.prefix), n.prefix[startSize:], n.values, emit)
-	}
-	n.values, n.prefix = 0, n.prefix[:0]
-}
-
 func (n *namer) addEarlier(key []byte, count int64, emit *tally.Emitter) error {
 	var group []byte
 	if n.Group != "" {
@@ -176,14 +151,6 @@ func (n *namer) add(start datetext.Stamp, columns []byte, count int64, emit *tal
 		columns = columns[:len(columns)-len(n.valueIn(columns))]
 	}
 	n.extents.extend(columns, start)
-}
-
-// valueIn returns the distinct value among the columns that follow a period.
-func (p Params) valueIn(columns []byte) []byte {
-	if p.Group != "" {
-		_, columns = tally.CutColumn(columns)
-	}
-	return columns
 }
 
 // inYear gives a stamp without a year one, or for 29 February whichever of the log's two has that day.
@@ -219,16 +186,16 @@ func (r *rules) appendKey(key []byte, start datetext.Stamp, columns []byte) []by
 }
 
 // rejection is the pass that sets the lines without a date apart, in their order.
-type rejection struct{ Wanted bool }
+type rejection struct{}
 
 func (rejection) Plan(from tally.Schema) tally.Plan {
-	return tally.Plan{Schema: tally.Schema{Name: "rejects", Options: from.Options, Ranked: true, Records: true}}
+	return tally.Plan{Schema: tally.Schema{Name: "rejects", Options: from.Options, Ranked: true, Records: true}, AnyOrder: true}
 }
 
 func (r rejection) NewRekeyer(tally.Schema, tally.Totals) (tally.Rekeyer, error) { return r, nil }
 
-func (r rejection) Rekey(rows *tally.Rows, emit *tally.Emitter) error {
-	for r.Wanted && rows.Next() {
+func (rejection) Rekey(rows *tally.Rows, emit *tally.Emitter) error {
+	for rows.Next() {
 		if key := rows.Key(); key[0] == tagRejected {
 			emit.Rank(binary.BigEndian.Uint64(key[1:]), nil, key[1+8:], rows.Count())
 		}

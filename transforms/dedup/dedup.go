@@ -103,7 +103,7 @@ func Distinct(s beam.Scope, input beam.PCollection, params Params, except ...bea
 		return tally.Keys(s, DistinctRuns(s, input, params, except...))
 	}
 	keys := job{Params: params, Ordered: textfile.IsSplits(input)}
-	// In windows each string is an element for Beam's combine, so for plain ones a job would only add work.
+	// In other windows than global or fixed ones each string is an element for Beam's combine, so for plain ones a job would only add work.
 	if schema := keys.Schema(); isWindowedStrings(input) && schema.Keeps == tally.Nothing && schema.MinCount == 0 && params.Validate() == nil {
 		return filter.Distinct(s, input)
 	}
@@ -111,7 +111,7 @@ func Distinct(s beam.Scope, input beam.PCollection, params Params, except ...bea
 }
 
 func isWindowedStrings(col beam.PCollection) bool {
-	return col.IsValid() && col.Type().Type() == reflect.TypeFor[string]() && !windows.IsBatch(col)
+	return col.IsValid() && col.Type().Type() == reflect.TypeFor[string]() && !windows.IsBatch(col) && !windows.IsFixed(col)
 }
 
 // DistinctRuns is [Distinct] with its result left as summed runs, in the order

@@ -57,6 +57,7 @@ func (j job) Schema() tally.Schema {
 		schema.Keeps = tally.FirstPosition
 	}
 	schema.Reads.FieldsOnly = len(j.compared()) > 0 && (j.Rereads || j.Excepted)
+	schema.Unordered = j.Order == FirstSeen
 	if j.Repeated {
 		schema.MinCount = 2
 	}

@@ -35,6 +35,7 @@ type members struct{ Keys job }
 func (m members) Schema() tally.Schema {
 	schema := m.Keys.Schema()
 	schema.Keeps, schema.Records, schema.NewKeys, schema.Group = tally.Nothing, false, true, 1
+	schema.Unordered = false
 	return schema
 }
 

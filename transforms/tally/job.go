@@ -82,6 +82,8 @@ type Schema struct {
 	AnyText bool
 	// NewKeys says that a key is seldom added twice, so that looking for it first would not pay.
 	NewKeys bool
+	// Unordered says that the keys will only go to a pass with [Plan.AnyOrder], so that sorting them would not pay.
+	Unordered bool
 	// MinCount, if set, leaves out the keys whose sum is lower.
 	MinCount int64
 	// Ranked is set by a [Pass] that calls [Emitter.Rank] and not [Emitter.Add].

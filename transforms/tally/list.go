@@ -21,8 +21,8 @@ const (
 type packing struct{}
 
 func (packing) Plan(from Schema) Plan {
-	from.Keeps, from.MinCount, from.Group, from.NewKeys = Nothing, 0, 0, true
-	return Plan{Schema: from, Into: FirstPart}
+	from.Keeps, from.MinCount, from.Group, from.Unordered, from.NewKeys = Nothing, 0, 0, false, true
+	return Plan{Schema: from, Into: FirstPart, AnyOrder: true}
 }
 
 func (packing) NewRekeyer(from Schema, _ Totals) (Rekeyer, error) {

@@ -28,7 +28,7 @@ type Pass interface {
 	NewRekeyer(from Schema, totals Totals) (Rekeyer, error)
 }
 
-// A Rekeyer gets ranges of a part's rows, in ascending order. It may also be a [Flusher].
+// A Rekeyer gets ranges of a part's rows, in ascending order unless its plan has AnyOrder. It may also be a [Flusher].
 type Rekeyer interface {
 	Rekey(*Rows, *Emitter) error
 }
@@ -46,6 +46,9 @@ type Plan struct {
 	Serial, Grouped bool
 	// SerialBelow is Serial for only those parts that have a key below it.
 	SerialBelow string
+	// AnyOrder lets rows come in no order, which is faster for those of a [Schema.Unordered]. Those below
+	// SerialBelow still come first, and in order.
+	AnyOrder bool
 }
 
 // A Placement says which part a new key goes to.
@@ -164,7 +167,8 @@ func (fn *rekeyFn) recount(ctx context.Context, from content, plan Plan, parts i
 	}
 	var flushes []func() error
 	byPart, merged, err := from.Sorted.Recount(ctx, engine.Recount{
-		Parts: parts, Group: plan.Schema.Group, Serial: plan.Serial, SerialBelow: plan.SerialBelow, Grouped: plan.Grouped, MinCount: from.Schema.MinCount,
+		Parts: parts, Group: plan.Schema.Group, Unordered: plan.Schema.Unordered, AnyOrder: plan.AnyOrder,
+		Serial: plan.Serial, SerialBelow: plan.SerialBelow, Grouped: plan.Grouped, MinCount: from.Schema.MinCount,
 		NewVisitor: func(into *engine.Table) func(*engine.Records) error {
 			emit := newEmitter(plan.Schema, into)
 			rekeyer, err := fn.pass.NewRekeyer(from.Schema, from.Totals)
@@ -198,6 +202,6 @@ func (s Schema) AsRanked() Schema {
 	if s.Keeps >= FirstValue {
 		s.Columns = nil
 	}
-	s.Keeps, s.MinCount, s.Group, s.Ranked = Nothing, 0, 0, true
+	s.Keeps, s.MinCount, s.Group, s.Unordered, s.Ranked = Nothing, 0, 0, false, true
 	return s
 }

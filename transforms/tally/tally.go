@@ -76,7 +76,7 @@ func (p Params) Budget() int64 { return cmp.Or(p.Memory, engine.DefaultMemory())
 func (p Params) config(schema Schema) engine.Config {
 	const inlineParts = 16
 	config := engine.Config{
-		Parts: cmp.Or(p.Parts, 1), Group: schema.Group, Memory: p.Memory, Inline: p.Inline,
+		Parts: cmp.Or(p.Parts, 1), Group: schema.Group, Unordered: schema.Unordered, Memory: p.Memory, Inline: p.Inline,
 		Scratch: p.Scratch, Storage: p.Storage, Goroutines: p.Goroutines,
 	}
 	if p.Parts == 0 && p.Scratch == "" {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/engine"
+	"github.com/beamtally/beamtally/internal/runner/windows"
 	"github.com/beamtally/beamtally/internal/runner/wire"
 	"github.com/beamtally/beamtally/internal/text/columns"
 	"github.com/beamtally/beamtally/io/record"
@@ -18,7 +19,7 @@ import (
 	"github.com/beamtally/beamtally/io/textfile"
 )
 
-// Outside the global window, or with a trigger, a bundle cannot count across its elements.
+// Outside the global window, or with a trigger, a bundle cannot emit runs.
 // Each key then becomes an element of its own, for Beam's combine, which knows how windows
 // merge and panes fire.
 //
@@ -39,6 +40,9 @@ func init() {
 
 // combineEach does a job, and returns a PCollection<KV<[]byte, []byte>> of keys and entries.
 func combineEach(s beam.Scope, input beam.PCollection, packed wire.Packed[plan], schema Schema) beam.PCollection {
+	if windows.IsFixed(input) {
+		return beam.CombinePerKey(s, addEntries, sumWithinBundles(s, input, packed))
+	}
 	if schema.Keeps == Nothing && !textfile.IsSplits(input) {
 		return beam.ParDo(s, toEntry, beam.CombinePerKey(s, addCounts, beam.ParDo(s, &countLineFn{Plan: packed}, input)))
 	}
@@ -51,6 +55,7 @@ type elementMapper struct {
 	worker   *worker
 	line     *lines.Strings
 	position uint64
+	memory   int64
 }
 
 func newElementMapper(packed wire.Packed[plan], ordered bool, element func(key []byte, count int64, payload []byte)) (*elementMapper, error) {
@@ -58,11 +63,18 @@ func newElementMapper(packed wire.Packed[plan], ordered bool, element func(key [
 	if err != nil {
 		return nil, err
 	}
-	m := &elementMapper{query: p.Job.Schema().Reads}
+	m := &elementMapper{query: p.Job.Schema().Reads, memory: p.Params.Budget()}
 	if m.worker, err = newElementWorker(p.Job, ordered, element); err == nil && !ordered {
 		m.line, err = lines.NewStrings(m.query)
 	}
 	return m, fault.Mark(err)
+}
+
+func (m *elementMapper) mapElement(ctx context.Context, element beam.T) error {
+	if line, ok := element.(string); ok {
+		return m.mapLine(line)
+	}
+	return m.finish(record.NewReader(element.(textfile.Split), m.query).Each(ctx, m.worker.mapBatch))
 }
 
 func (m *elementMapper) mapLine(line string) (err error) {
@@ -122,10 +134,7 @@ func (fn *entriesFn) Setup() (err error) {
 
 func (fn *entriesFn) ProcessElement(ctx context.Context, element beam.T, emit func(key, entry []byte)) error {
 	fn.emit = emit
-	if split, ok := element.(textfile.Split); ok {
-		return fn.mapper.finish(record.NewReader(split, fn.mapper.query).Each(ctx, fn.mapper.worker.mapBatch))
-	}
-	return fn.mapper.mapLine(element.(string))
+	return fn.mapper.mapElement(ctx, element)
 }
 
 func newEntry(count int64, payload []byte) []byte {
@@ -134,6 +143,15 @@ func newEntry(count int64, payload []byte) []byte {
 
 func cutEntry(entry []byte) (count int64, payload []byte) {
 	return int64(binary.BigEndian.Uint64(entry)), entry[numberSize:]
+}
+
+// putEntry does not copy the payload at once, so that must stay as it is.
+func putEntry(table *engine.Table, key []byte, count int64, payload []byte) {
+	if len(payload) == 0 {
+		table.Put(key, count)
+	} else {
+		table.PutFirst(key, count, binary.BigEndian.Uint64(payload), payload[numberSize:])
+	}
 }
 
 func addCounts(a, b int64) int64 { return a + b }
@@ -190,11 +208,8 @@ func (fn *gatherFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte
 	table := collector.NewTable()
 	for keyAndEntry := []byte(nil); next(&keyAndEntry); keyAndEntry = nil {
 		key, entry := columns.Cut(keyAndEntry)
-		if count, payload := cutEntry(entry); len(payload) == 0 {
-			table.Put(key, count)
-		} else {
-			table.PutFirst(key, count, binary.BigEndian.Uint64(payload), payload[numberSize:])
-		}
+		count, payload := cutEntry(entry)
+		putEntry(table, key, count, payload)
 	}
 	if err := table.Flush(); err != nil {
 		return fault.Mark(err)

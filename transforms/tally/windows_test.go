@@ -3,6 +3,7 @@ package tally_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window/trigger"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/testing/passert"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/testing/teststream"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/transforms/filter"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/transforms/stats"
@@ -20,6 +22,7 @@ import (
 	"github.com/beamtally/beamtally/internal/dev/testenv/beamtest"
 	"github.com/beamtally/beamtally/transforms/dates"
 	"github.com/beamtally/beamtally/transforms/dedup"
+	"github.com/beamtally/beamtally/transforms/tally"
 	"github.com/beamtally/beamtally/transforms/words"
 )
 
@@ -96,7 +99,12 @@ func TestStreamsGiveWhatBeamsOwnTransformsGive(t *testing.T) {
 	}
 }
 
-func init() { register.Function1x2(atLeadingSecond) }
+func init() {
+	register.Function1x2(atLeadingSecond)
+	register.Function1x2(atFirstSecond)
+}
+
+func atFirstSecond(line string) (beam.EventTime, string) { return 1000, line }
 
 func atLeadingSecond(line string) (beam.EventTime, string) {
 	return mtime.FromMilliseconds(int64(line[0]-'0') * 1000), line[2:]
@@ -109,3 +117,27 @@ func TestDatesAreSettledInEachWindow(t *testing.T) {
 		beamtest.EqualCounts(s, beam.WindowInto(s, window.NewGlobalWindows(), counts), "2024-02-01=1 2024-02-13=1 2024-01-02=1 2024-01-13=1")
 	})
 }
+
+// The tables are far too small for the keys, and the timestamps no longer tell the windows.
+func TestFixedWindowsSumWithinBundles(t *testing.T) {
+	var lines []string
+	for i := range 3000 {
+		lines = append(lines, fmt.Sprint(i%7, " key", i%400, " ", i))
+	}
+	means := tally.Params{Memory: 64 << 10}
+	beamtest.Run(t, "", func(s beam.Scope) {
+		input := beam.WindowInto(s, window.NewFixedWindows(2*time.Second), beam.ParDo(s, atLeadingSecond, beam.CreateList(s, lines)))
+		input = beam.ParDo(s, atFirstSecond, input)
+		inGlobal := func(col beam.PCollection) beam.PCollection { return beam.WindowInto(s, window.NewGlobalWindows(), col) }
+		want := beamtest.Describe(s, beam.ParDo(s, widen, stats.Count(s, beam.ParDo(s, firstWord, input))))
+		got := beamtest.Describe(s, words.Count(s, input, words.Params{Fields: []string{"1"}, Tally: means}))
+		passert.Equals(s, inGlobal(got), inGlobal(want))
+		kept := dedup.Distinct(s, input, dedup.Params{Field: 1, Tally: means})
+		passert.Equals(s, inGlobal(beam.ParDo(s, firstWord, kept)), inGlobal(filter.Distinct(s, beam.ParDo(s, firstWord, input))))
+		passert.Count(s, inGlobal(kept), "kept", 4*400)
+	})
+}
+
+func init() { register.Function1x1(firstWord) }
+
+func firstWord(line string) string { return strings.Fields(line)[0] }

@@ -12,6 +12,11 @@ func IsBatch(col beam.PCollection) bool {
 	return col.WindowingStrategy().Fn.Kind == window.GlobalWindows && IsWhole(col)
 }
 
+// IsFixed is [IsBatch] for each of col's fixed windows.
+func IsFixed(col beam.PCollection) bool {
+	return col.WindowingStrategy().Fn.Kind == window.FixedWindows && IsWhole(col)
+}
+
 // IsWhole reports whether each window of col is the same for all keys, and comes out
 // of a grouping once. Only then can one step see all keys of a window.
 func IsWhole(col beam.PCollection) bool {

@@ -127,62 +127,6 @@ func appendPlain(dst []byte, v parquet.Value) []byte {
 	}
 }
 
-// splitInt96 takes apart the nanoseconds of a day, and that day's Julian number.
-func splitInt96(parts deprecated.Int96) (days int64, sinceMidnight time.Duration) {
-	const julian1970 = 2440588
-	return int64(int32(parts[2])) - julian1970, time.Duration(parts[1])<<32 | time.Duration(parts[0])
-}
-
-func unitOf(unit format.TimeUnit) time.Duration {
-	switch unit.Value.(type) {
-	case *format.MilliSeconds:
-		return time.Millisecond
-	case *format.MicroSeconds:
-		return time.Microsecond
-	}
-	return time.Nanosecond
-}
-
-const day = 24 * time.Hour
-
-func appendTimestamp(dst []byte, units int64, unit time.Duration, isUTC bool) []byte {
-	perDay := int64(day / unit)
-	days, rest := units/perDay, units%perDay
-	if rest < 0 {
-		days, rest = days-1, rest+perDay
-	}
-	dst = appendClock(append(appendDate(dst, days), 'T'), time.Duration(rest)*unit)
-	if isUTC {
-		dst = append(dst, 'Z')
-	}
-	return dst
-}
-
-// appendDate and appendClock are several times as fast as a layout of package time.
-func appendDate(dst []byte, days int64) []byte {
-	when := time.Unix(days*int64(day/time.Second), 0).UTC()
-	year, month, dayOfMonth := when.Date()
-	if year < 0 || year > 9999 {
-		return when.AppendFormat(dst, time.DateOnly)
-	}
-	dst = append(appendPair(appendPair(dst, year/100), year%100), '-')
-	return appendPair(append(appendPair(dst, int(month)), '-'), dayOfMonth)
-}
-
-func appendClock(dst []byte, clock time.Duration) []byte {
-	seconds := int(clock / time.Second)
-	dst = append(appendPair(append(appendPair(dst, seconds/3600), ':'), seconds/60%60), ':')
-	dst = appendPair(dst, seconds%60)
-	if fraction := clock % time.Second; fraction > 0 {
-		point := len(dst)
-		dst = bytes.TrimRight(strconv.AppendInt(dst, int64(time.Second+fraction), 10), "0")
-		dst[point] = '.'
-	}
-	return dst
-}
-
-func appendPair(dst []byte, n int) []byte { return append(dst, '0'+byte(n/10), '0'+byte(n%10)) }
-
 func appendDecimal(dst []byte, v parquet.Value, scale int) []byte {
 	var unscaled []byte
 	if v.Kind() == parquet.Int32 || v.Kind() == parquet.Int64 {

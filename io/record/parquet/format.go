@@ -70,7 +70,7 @@ type group struct {
 func (s *source) Each(ctx context.Context, use func(*record.Batch) error) error {
 	s.once.Do(func() { s.err = guarded(func() error { return s.open(ctx) }) })
 	read := s.read
-	if s.err == nil && s.request.Resolution > 0 && len(s.asked) == 1 && s.columns[s.asked[0]].clock.unit > 0 && !s.columns[s.asked[0]].repeated {
+	if s.err == nil && s.request.CountsTimes() && len(s.asked) == 1 && s.columns[s.asked[0]].clock.unit > 0 && !s.columns[s.asked[0]].repeated {
 		counter := &timeCounter{batch: &record.Batch{}}
 		read = func(g group, use func(*record.Batch) error) error { return s.readTimes(g, counter, use) }
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -100,6 +101,35 @@ func TestTimesAreCountedByPeriod(t *testing.T) {
 			if got := recordtest.Column(rows, 1); err != nil || !slices.Equal(got, want) {
 				t.Errorf("%s of %s: got %q, %v; want %q", field, writer, got, err, want)
 			}
+		}
+	}
+}
+
+func TestDaysWillDoBesideAnotherField(t *testing.T) {
+	for _, writer := range writers {
+		columns := columnsIn(writer)
+		for _, field := range []string{"day", "ms", "us", "ns", "utc"} {
+			query := record.Query{Fields: []string{field, field}, FieldsOnly: true, Resolution: 24 * time.Hour}
+			rows, err := recordtest.Read(store(t, load(t, writer)), Format{}, query, 1<<20, 2)
+			agrees := func(got, want string) bool { return got == want || strings.HasPrefix(want, got+"T") }
+			if got := recordtest.Column(rows, 2); err != nil || !slices.EqualFunc(got, columns[field], agrees) {
+				t.Errorf("%s of %s: got %q, %v; want the days of %q", field, writer, got, err, columns[field])
+			}
+			if got := recordtest.Column(rows, 1); !slices.Equal(got, columns[field]) {
+				t.Errorf("%s of %s: the first field is %q, want %q", field, writer, got, columns[field])
+			}
+		}
+	}
+}
+
+func TestRememberedDatesEqualThoseOfPackageTime(t *testing.T) {
+	dates := column{kind: parquet.Int64, clock: clock{unit: time.Millisecond}}.datesOnly()
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range 50_000 {
+		const decade = 10 * 365 * 24 * 3600 * 1000
+		when := time.UnixMilli((random.Int64N(2*decade) - decade) * []int64{1, 1, 1000}[i%3]).UTC()
+		if got, want := string(dates.appendText(nil, parquet.Int64Value(when.UnixMilli()))), when.Format(time.DateOnly); got != want {
+			t.Fatalf("got %s, want %s", got, want)
 		}
 	}
 }

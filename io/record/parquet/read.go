@@ -16,11 +16,16 @@ const batchSize, batchBytes = 512, 1 << 20
 
 func (s *source) read(g group, use func(*record.Batch) error) error {
 	needed, add := s.allColumns(), s.addRows
-	if s.request.FieldsOnly && !s.request.Values && len(s.asked) > 0 {
+	onlyAsked := s.request.FieldsOnly && !s.request.Values && len(s.asked) > 0
+	if onlyAsked {
 		needed, add = s.asked, addFields
 	}
 	reader, b := s.openGroup(g, needed), &record.Batch{Position: s.File.Position}
 	defer reader.close()
+	if onlyAsked && s.request.Resolution >= day {
+		last := &reader.columns[len(needed)-1]
+		last.column = last.datesOnly()
+	}
 	for reader.row < reader.rows {
 		position := s.File.Position + uint64(g.firstRow+reader.row)
 		rows, err := reader.next()

@@ -8,34 +8,10 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding"
-	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/beamtally/beamtally/io/record"
 	"github.com/beamtally/beamtally/io/record/scan"
 )
-
-// A clock says what the numbers of a column of dates or timestamps count.
-type clock struct {
-	// unit is 0 for any other column.
-	unit  time.Duration
-	isUTC bool
-}
-
-func clockOf(t parquet.Type) clock {
-	if t.Kind() == parquet.Int96 {
-		return clock{time.Second, true}
-	}
-	if t.LogicalType() == nil {
-		return clock{}
-	}
-	switch logical := t.LogicalType().Value.(type) {
-	case *format.DateType:
-		return clock{unit: day}
-	case *format.TimestampType:
-		return clock{unitOf(logical.Unit), logical.IsAdjustedToUTC}
-	}
-	return clock{}
-}
 
 // A timeCounter counts the times of a column by period, so that only the periods become text.
 type timeCounter struct {
@@ -136,10 +112,7 @@ func appendTicks(ticks []int64, values encoding.Values) []int64 {
 
 func (c *timeCounter) count(ticks []int64, position uint64) {
 	for at, span := 0, c.span; at < len(ticks); {
-		number := ticks[at] / span
-		if ticks[at]%span < 0 {
-			number--
-		}
+		number := floorDivide(ticks[at], span)
 		p, start := &c.periods[uint64(number)%uint64(len(c.periods))], number*span
 		if p.start != start || p.count == 0 {
 			c.close(p)
