@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"errors"
-	"slices"
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/engine"
@@ -94,103 +93,30 @@ func (c *counter) Map(batch *record.Batch, emit *tally.Emitter) error {
 	if batch.File != c.file {
 		c.enter(batch)
 	}
-	inField, values := len(batch.Fields) > c.dateAt, batch.Records
-	if inField {
-		values = batch.Fields[c.dateAt]
-	}
-	if len(values) == 0 {
+	if len(batch.Records) == 0 {
 		return nil
 	}
-	// The first record tells the fastest way for all.
-	first := values[0].In(batch.Text)
-	switch leads := c.leading(first) != 0; {
-	case leads && batch.Times == nil && c.Group == "" && c.Distinct == "":
-		c.indexes = c.memo.Count(batch.Text, values, c.indexes[:0], c.addPlain)
-		c.findSome(batch, inField)
-	case leads:
-		c.listAll(len(values))
-		c.findLeading(batch, values, inField)
-	case inField || anyStartsLikeObject(batch.Text, values):
-		c.listAll(len(values))
-		c.findSome(batch, inField)
-	default:
-		c.listAll(len(values))
-		c.stamps = slices.Grow(c.stamps[:0], len(values))[:len(values)]
-		c.finder.FindEach(batch.Text, values, c.stamps)
-	}
+	c.findAll(batch)
 	c.count(batch)
 	c.keys.handOver(emit)
 	return c.err
-}
-
-func startsLikeObject(line []byte) bool { return len(line) > 0 && line[0] == '{' }
-
-func anyStartsLikeObject(text []byte, lines []scan.Span) bool {
-	for _, line := range lines {
-		if startsLikeObject(line.In(text)) {
-			return true
-		}
-	}
-	return false
-}
-
-func (c *counter) listAll(records int) {
-	c.indexes = slices.Grow(c.indexes[:0], records)[:records]
-	for i := range c.indexes {
-		c.indexes[i] = int32(i)
-	}
-}
-
-func (c *counter) leading(value []byte) datetext.Stamp {
-	if c.finder.Pattern != nil || c.finder.Clock {
-		return 0
-	}
-	return c.memo.Leading(value, c.addPlain)
-}
-
-// findSome finds the stamps of the listed records.
-func (c *counter) findSome(batch *record.Batch, inField bool) {
-	c.stamps = c.stamps[:0]
-	for _, i := range c.indexes {
-		c.stamps = append(c.stamps, c.findOne(batch, int(i), inField))
-	}
-}
-
-// findLeading is findSome for all records, where most of their values start with a plain date.
-func (c *counter) findLeading(batch *record.Batch, values []scan.Span, inField bool) {
-	c.stamps = slices.Grow(c.stamps[:0], len(values))[:len(values)]
-	for i := 0; i < len(values); i++ {
-		if i += c.memo.Known(batch.Text, values[i:], c.stamps[i:]); i < len(values) {
-			c.stamps[i] = c.findOne(batch, i, inField)
-		}
-	}
-}
-
-func (c *counter) findOne(batch *record.Batch, index int, inField bool) (stamp datetext.Stamp) {
-	line := batch.Records[index].In(batch.Text)
-	if inField {
-		stamp = c.findInField(batch, index)
-	} else {
-		stamp = c.leading(line)
-	}
-	switch {
-	case stamp != 0 || inField && batch.Member == "":
-		return stamp
-	case startsLikeObject(line):
-		return c.findInObject(line)
-	}
-	return c.finder.Find(line, len(line))
 }
 
 // count counts the listed records by their stamps.
 func (c *counter) count(batch *record.Batch) {
 	grain, hasColumns := c.grain&63, c.Group != "" || c.Distinct != ""
 	c.skipped = c.skipped[:0]
+	// Times in no order push each other out of the recent stamps, which then only cost.
+	const sample = 16
+	misses, mayBypass := 0, !hasColumns && !c.final && batch.Times == nil && grain == datetext.Minutes
 	for n := 0; n < len(c.stamps); n++ {
 		if hasColumns && !c.final {
-			if n = c.gatherKnown(batch, n); n == len(c.stamps) {
-				break
-			}
+			n = c.gatherKnown(batch, n)
+		} else if misses >= sample && mayBypass && n < 2*sample {
+			n = c.gatherTimes(n)
+		}
+		if n == len(c.stamps) {
+			break
 		}
 		stamp, r := c.stamps[n], batch.Record(int(c.indexes[n]))
 		// A stamp among the recent ones has passed review.
@@ -202,6 +128,7 @@ func (c *counter) count(batch *record.Batch) {
 				continue
 			}
 			c.replace(slot, stamp)
+			misses++
 		}
 		switch {
 		case hasColumns:
@@ -249,35 +176,6 @@ func (c *counter) enter(batch *record.Batch) {
 	}
 }
 
-func (c *counter) findInField(batch *record.Batch, index int) datetext.Stamp {
-	field := batch.Fields[c.dateAt][index]
-	value := field.In(batch.Text)
-	if field == record.Missing {
-		return 0
-	}
-	if stamp := c.leading(value); stamp != 0 {
-		return stamp
-	}
-	if isWhole := !batch.BetweenBlanks || batch.Member != ""; isWhole || c.finder.Pattern != nil {
-		if stamp := c.findInValue(value); stamp != 0 || isWhole {
-			return stamp
-		}
-	}
-	// A date, its time and its offset may be several such fields.
-	return cmp.Or(c.finder.Find(batch.Text[field.Start:batch.Records[index].End], len(value)), c.findInValue(value))
-}
-
-// findInValue is for a value that is known to be a time, and so may be a bare epoch.
-func (r *rules) findInValue(value []byte) datetext.Stamp {
-	if r.finder.Pattern == nil && datetext.IsOnlyEpoch(value) {
-		return r.finder.Epoch(value)
-	}
-	if stamp := r.finder.FindInValue(value); stamp != 0 || r.finder.Pattern != nil {
-		return stamp
-	}
-	return r.finder.Epoch(value)
-}
-
 // review takes the records that need more than counting, and reports whether to count this one.
 func (c *counter) review(stamp datetext.Stamp, r record.Record) bool {
 	yearless := stamp.Year() == 0 && !stamp.NeedsOrder()
@@ -322,6 +220,21 @@ func (c *counter) replace(slot uint16, stamp datetext.Stamp) {
 	} else if old.count > 0 {
 		c.add(old.stamp, nil, old.count)
 	}
+}
+
+// gatherTimes takes the listed records from n on, up to one that needs review. It returns where that is.
+func (c *counter) gatherTimes(n int) int {
+	for ; n < len(c.stamps) && c.stamps[n].IsPlainTime(); n++ {
+		start, err := c.periodOf(c.stamps[n])
+		if err != nil {
+			break
+		}
+		if size := len(c.keys.text); start != 0 {
+			c.keys.text = appendSettled(c.keys.text, start)
+			c.keys.keys = append(c.keys.keys, scan.Span{Start: uint32(size), End: uint32(len(c.keys.text))})
+		}
+	}
+	return n
 }
 
 // gatherKnown takes the listed records from n on, up to one whose period is not known yet. It returns where that is.

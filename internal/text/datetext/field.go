@@ -2,6 +2,7 @@ package datetext
 
 import (
 	"bytes"
+	"encoding/binary"
 )
 
 // FindInValue is Find for the whole value of a field. It is faster, since it remembers what the dates that
@@ -11,23 +12,48 @@ func (f *Finder) FindInValue(value []byte) Stamp {
 	if f.Pattern != nil {
 		return f.Find(t, len(t))
 	}
+	if stamp := f.Recall(value); stamp != 0 {
+		return stamp
+	}
 	clock, zone, hasISOTime := cutISOTime(t)
 	size := isoDateSize
 	if !hasISOTime {
 		size = t.sizeBeforeClock()
 	}
 	date := f.firstInValue(t, size)
-	if !f.Clock || !hasISOTime || !date.isJustDate(size) {
-		return f.findFrom(t, date, len(t))
-	}
-	if f.zone.known && bytes.Equal(zone, f.zone.text) {
-		return date.stamp | clock | f.zone.bits
-	}
 	stamp := f.findFrom(t, date, len(t))
-	if bits := stamp ^ (date.stamp | clock); bits == Stamp(0).in(stamp.Zone()) {
+	if bits := stamp ^ (date.stamp | clock); f.Clock && hasISOTime && date.isJustDate(size) && bits == Stamp(0).in(stamp.Zone()) {
 		f.zone.known, f.zone.text, f.zone.bits = true, append(f.zone.text[:0], zone...), bits
 	}
 	return stamp
+}
+
+// Recall returns what FindInValue would, if what that has remembered is enough. Otherwise it returns 0.
+func (f *Finder) Recall(value []byte) Stamp {
+	if f.dates == nil {
+		return 0
+	}
+	t := text(value)
+	clock, zone, hasISOTime := cutISOTime(t)
+	size := isoDateSize
+	switch {
+	case f.Clock && (!hasISOTime || !f.zone.known || len(zone)+len(f.zone.text) > 0 && !bytes.Equal(zone, f.zone.text)):
+		return 0
+	case !hasISOTime:
+		size = t.sizeBeforeClock()
+	}
+	if !canRemember(size) || cap(t) < spellingSize {
+		return 0
+	}
+	key := spellingOfDate((*[spellingSize]byte)(t[:spellingSize]), size)
+	switch known := f.dates.slot(key); {
+	case known.spelling != key:
+		return 0
+	case f.Clock:
+		return known.stamp | clock | f.zone.bits
+	default:
+		return known.stamp & dayBits
+	}
 }
 
 // recentZone is what last stood after the seconds of a value, and what that meant.
@@ -46,18 +72,28 @@ type knownDate struct {
 	stamp Stamp
 }
 
+const spellingSize = 16
+
+func canRemember(size int) bool { return size > 0 && size < spellingSize }
+
+func spellingOfDate(start *[spellingSize]byte, size int) spelling {
+	head, tail := binary.LittleEndian.Uint64(start[:]), binary.LittleEndian.Uint64(start[8:])
+	return spelling{head & (1<<uint(8*size) - 1), tail&(1<<uint(8*max(size-8, 0))-1) | uint64(size)<<56}
+}
+
+func (k *knownDates) slot(s spelling) *knownDate { return &k[int(s.slot())%len(k)] }
+
 // firstInValue returns the first date of a value. size is how many bytes come before its time of day, or its end.
 // A date that takes just those depends on nothing after them, so it is remembered by them.
 func (f *Finder) firstInValue(t text, size int) found {
-	const keySize = 16
-	if size == 0 || size >= keySize {
+	if !canRemember(size) || cap(t) < spellingSize {
 		return f.first(t, 0)
 	}
-	key := spelling{t[:size].eight(0), t[:size].eight(min(size, 8)) | uint64(size)<<56}
+	key := spellingOfDate((*[spellingSize]byte)(t[:spellingSize]), size)
 	if f.dates == nil {
 		f.dates = new(knownDates)
 	}
-	known := &f.dates[int(key.slot())%len(f.dates)]
+	known := f.dates.slot(key)
 	if known.spelling == key {
 		return found{known.stamp, 0, size}
 	}

@@ -1,6 +1,7 @@
 package datetext
 
 import (
+	"fmt"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -47,4 +48,25 @@ func TestSecondValueIsNotTakenForTheFirst(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestBareEpochsEqualTheOthers(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		finder := Finder{Clock: rapid.Bool().Draw(t, "clock")}
+		seconds := rapid.Int64Range(0, 9e9).Draw(t, "seconds")
+		for range 20 {
+			seconds += rapid.SampledFrom([]int64{1, 61, 3599, 50_000, 2048 * 24 * 3600}).Draw(t, "step")
+			value := fmt.Appendf(nil, "%010d%s", seconds, rapid.StringMatching(`(\d{3}){0,4}|\d{0,9}`).Draw(t, "fraction"))
+			want := finder.Epoch(value)
+			if at := rapid.IntRange(0, 60).Draw(t, "damage"); at < len(value) {
+				value[at], want = rapid.SampledFrom([]byte("/:. a\xb0\xff")).Draw(t, "byte"), 0
+			}
+			if (len(value)-10)%3 != 0 {
+				want = 0
+			}
+			if got := finder.BareEpoch(value); got != want {
+				t.Fatalf("%q gave %x, want %x", value, got, want)
+			}
+		}
+	})
 }

@@ -30,9 +30,10 @@ type Finder struct {
 	minute recent
 	// matched is the last date of the Pattern.
 	matched recent
-	// dates is made on first use. It and zone are for the values of fields.
-	dates *knownDates
-	zone  recentZone
+	// These are for the values of fields. The first two are made on first use.
+	dates     *knownDates
+	epochDays *epochDays
+	zone      recentZone
 	// cleaned is a line without its colours and invisible marks.
 	cleaned []byte
 }

@@ -76,6 +76,11 @@ func (s Stamp) Zone() Zone { return Zone(s >> zoneShift) }
 // IsUnclear reports whether the date has a time or a zone that was not understood.
 func (s Stamp) IsUnclear() bool { return s&unclear != 0 }
 
+// IsPlainTime reports whether s is a date with its year and a time, of which nothing is in doubt.
+func (s Stamp) IsPlainTime() bool {
+	return s.HasTime() && s.Year() != 0 && !s.NeedsOrder() && !s.IsUnclear()
+}
+
 func (s Stamp) in(zone Zone) Stamp { return s | Stamp(zone)<<zoneShift }
 
 // InYear returns s, which has no year, in the given one, or 0 if that lacks the day.

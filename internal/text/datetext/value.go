@@ -1,6 +1,9 @@
 package datetext
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/binary"
+)
 
 // FindWhole returns the date that is all of a value, but for a weekday, a time and a zone, or else 0.
 func (f *Finder) FindWhole(value []byte) Stamp {
@@ -43,9 +46,47 @@ func (f *Finder) Epoch(value []byte) Stamp {
 	return 0
 }
 
-// IsOnlyEpoch reports whether a value is digits that nothing but [Finder.Epoch] could read. Packed dates have
-// 8, 14 or 17 digits, and so never the 10, 13, 16 or 19 of an epoch.
-func IsOnlyEpoch(value []byte) bool {
-	const seconds = len("1710000000")
-	return len(value) >= seconds && (len(value)-seconds)%3 == 0 && text(value).skipDigits(0) == len(value)
+// BareEpoch is a faster [Finder.Epoch] for a value of just 10, 13, 16 or 19 digits, and returns 0 for any other.
+// Nothing else could read those, since packed dates have 8, 14 or 17.
+func (f *Finder) BareEpoch(value []byte) Stamp {
+	const sizes, minutesPerDay = 1<<10 | 1<<13 | 1<<16 | 1<<19, 24 * 60
+	if uint32(sizes)>>uint(len(value))&1 == 0 || f.Pattern != nil {
+		return 0
+	}
+	first, last := binary.LittleEndian.Uint64(value), len(value)-8
+	if notDigits(first)|notDigits(binary.LittleEndian.Uint64(value[min(8, last):]))|notDigits(binary.LittleEndian.Uint64(value[last:])) != 0 {
+		return 0
+	}
+	minutes := (valueOfEight(first)*100 + uint64(text(value).value(8, 10))) / 60
+	if f.epochDays == nil {
+		f.epochDays = new(epochDays)
+	}
+	day, minute := minutes/minutesPerDay+1, int(minutes%minutesPerDay)
+	known := &f.epochDays[day%uint64(len(f.epochDays))]
+	if known.day != day {
+		known.day, known.stamp = day, f.Epoch(value)&^(1<<dayShift-1)
+	}
+	if !f.Clock || known.stamp == 0 {
+		return known.stamp
+	}
+	return known.stamp.At(minute/60, minute%60)
+}
+
+// epochDays holds the stamps of some days at midnight. They are counted from 1.
+type epochDays [1 << 11]struct {
+	day   uint64
+	stamp Stamp
+}
+
+// notDigits is 0 for eight digits.
+func notDigits(word uint64) uint64 {
+	word ^= 0x3030303030303030
+	return (word | (word + 0x0606060606060606)) & 0xf0f0f0f0f0f0f0f0
+}
+
+// valueOfEight returns the number in eight digits, the first of which is the low byte.
+func valueOfEight(word uint64) uint64 {
+	pairs := word & 0x0f0f0f0f0f0f0f0f * (10<<8 + 1) >> 8
+	fours := pairs & 0x00ff00ff00ff00ff * (100<<16 + 1) >> 16
+	return fours & 0x0000ffff0000ffff * (10000<<32 + 1) >> 32
 }
