@@ -133,6 +133,7 @@ func TestKeysPutAsNewMayComeTwice(t *testing.T) {
 	scratch := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
 		config := configs(scratch).Draw(t, "config")
+		config.Memory = max(config.Memory, 20<<10) // with less, each key would get a file of its own
 		collector := NewCollector(context.Background(), config, 1)
 		table, want := collector.NewTable(), map[string]int64{}
 		for _, key := range keys.Draw(t, "keys") {

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"testing"
 
@@ -35,6 +36,7 @@ func Main(m *testing.M) int {
 		return 1
 	}
 	defer os.RemoveAll(dir)
+	debug.SetGCPercent(400) // thousands of small jobs would spend a fifth of their time in collections
 	beam.Init()
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	return m.Run()

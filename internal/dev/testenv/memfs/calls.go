@@ -31,10 +31,11 @@ func (c *Client) List(_ context.Context, dir storage.Path) (infos []storage.Info
 		if _, err := c.store.find(dir); err != nil {
 			return "", err
 		}
+		prefix := len(dir.Join(""))
 		for _, path := range c.store.below(dir) {
-			name, _, _ := strings.Cut(string(path[len(dir.Join("")):]), "/")
-			if !slices.ContainsFunc(infos, func(i storage.Info) bool { return i.Path == dir.Join(name) }) {
-				info, _ := c.store.find(dir.Join(name))
+			name, _, _ := strings.Cut(string(path[prefix:]), "/")
+			if child := path[:prefix+len(name)]; !slices.ContainsFunc(infos, func(i storage.Info) bool { return i.Path == child }) {
+				info, _ := c.store.find(child)
 				infos, answer = append(infos, info), answer+name+info.Version
 			}
 		}
