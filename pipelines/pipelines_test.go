@@ -101,7 +101,21 @@ func ranked(files map[string]string, n int) string {
 	return strings.Join(lines[:min(n, len(lines))], "")
 }
 
-// So many lines are piled, and in the smaller budget some are sorted too.
+func TestInvalidTextIsNoticedInAGroup(t *testing.T) {
+	dir := t.TempDir()
+	files := pipelines.Files{
+		Input:  textfile.Params{Paths: []string{testenv.WriteFile(t, filepath.Join(dir, "in.csv"), "day,place\n2024-03-09,caf\xe9\n")}},
+		Output: partfile.Params{Dir: filepath.Join(dir, "out")},
+	}
+	totals, err := run("direct", func(ctx context.Context, p *pipelines.Pipeline) (*pipelines.Job, error) {
+		return p.DateCount(ctx, files, dates.Params{Group: "place"}, "")
+	})
+	if err != nil || totals.InvalidText.Count == 0 {
+		t.Errorf("got %+v, %v", totals.InvalidText, err)
+	}
+}
+
+// So many lines are piled, and with the smaller allowance some are sorted too.
 func TestFirstSeenOfManyLines(t *testing.T) {
 	dir, lines := t.TempDir(), randomLines(1, 400_000)
 	files := pipelines.Files{
@@ -109,7 +123,7 @@ func TestFirstSeenOfManyLines(t *testing.T) {
 		Output: partfile.Params{Dir: filepath.Join(dir, "out"), Overwrite: true},
 	}
 	want := reference(lines, same, 1, true)
-	for _, params := range []dedup.Params{{}, {ReadOnce: true}, {Tally: tally.Params{Memory: 40 << 20}}} {
+	for _, params := range []dedup.Params{{}, {ReadOnce: true}, {Tally: tally.Params{Inline: 32 << 20, Goroutines: 5}}} {
 		params.Order = dedup.FirstSeen
 		_, err := run("direct", func(ctx context.Context, p *pipelines.Pipeline) (*pipelines.Job, error) {
 			return p.Dedup(ctx, files, params, true)

@@ -26,6 +26,7 @@ type Collector struct {
 	shares      int
 	tableMemory int64
 	chunks      *buffers
+	mayPile     bool
 
 	mu         sync.Mutex
 	inlineLeft int64
@@ -48,16 +49,19 @@ func (s spill) size() int64 { return s[len(s)-1].Offset + s[len(s)-1].Size }
 // NewCollector returns a collector for one of a job's shares, which divide its
 // allowance of inline runs. Each of config.Workers goroutines may have one table.
 func NewCollector(ctx context.Context, config Config, shares int) *Collector {
+	inline := config.inline() / int64(shares)
 	return &Collector{
 		ctx: ctx, config: config, shares: shares, chunks: newChunks(),
 		tableMemory: config.working() / int64(config.Workers()),
-		inlineLeft:  config.inline() / int64(shares),
+		inlineLeft:  inline,
+		// With less memory, piles would soon have to be sorted after all.
+		mayPile: config.Unordered && config.Parts == 1 && inline >= 4*firstPileSize,
 	}
 }
 
 // NewTable returns a table whose keys become runs.
 func (c *Collector) NewTable() *Table {
-	if !c.config.Unordered || c.config.Parts > 1 {
+	if !c.mayPile {
 		table := newTable(c.tableMemory, c.collect)
 		table.mayAppend = true
 		return table

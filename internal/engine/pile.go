@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"iter"
 	"math/rand/v2"
+	"strings"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -17,8 +18,12 @@ import (
 // hashes, and a key may come more than once. A pass that takes keys in any order can then
 // sum each bucket within the cache, with no sort and no merge. A pile is never in a file.
 //
-// A record is two little-endian uint32s and the key. They are its hash, and twice its size, plus one if its count is not 1.
-// That count then follows as eight bytes. In a run with payloads, a uint32 size and the payload come last.
+// A record has these parts, with little-endian numbers:
+//   - the key's hash, in 4 bytes
+//   - the key's size in 31 bits, above a bit that is set if there is a count
+//   - the key
+//   - the count in 8 bytes, unless it is 1
+//   - in a run with payloads, the payload's size in 4 bytes, and the payload
 type Pile struct {
 	// Pages holds, for each bucket, where its records are in the run's Data.
 	Pages [pileBuckets][]scan.Span
@@ -75,7 +80,9 @@ func (p piled) size(hasPayload bool) uint32 {
 
 func (r Run) isPile() bool { return r.Pile != nil }
 
-func (r Run) mayHaveBelow(key string) bool { return key != "" && r.Pile.Least <= key[0] }
+func (r Run) mayHaveBelow(key string) bool {
+	return strings.TrimSuffix(string([]byte{r.Pile.Least}), "\x00") < key
+}
 
 // shareBuckets runs work on so many goroutines, and gives each bucket to one of them.
 func shareBuckets(ctx context.Context, workers int, work func(buckets iter.Seq[int]) error) error {

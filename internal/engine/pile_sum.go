@@ -28,7 +28,7 @@ func (r Runs) canSumPiles() bool {
 	}
 	// A bucket's table takes at most so many times the size of its records. Beyond the largest, a hash has too few bits left.
 	const expansion, largest = 16, 16 << 20
-	return len(r.List) > 0 && slices.Max(sizes[:]) <= min(r.Config.working()/int64(r.Config.Workers())/expansion, largest)
+	return slices.Max(sizes[:]) <= min(r.Config.working()/int64(r.Config.Workers())/expansion, largest)
 }
 
 // sumPiles gives the renderers each key once. They have no output. Any keys below merge.SerialBelow come first
@@ -87,9 +87,9 @@ type bucketSum struct {
 	// from is the least key that is wanted.
 	from string
 	// The offset of a slot is one more than an index in summed.
-	slots []longSlot
-	// Of summed, the records have gone through the first so many.
-	summed  []summedKey
+	slots  []longSlot
+	summed []summedKey
+	// seen is how many of those the records have gone through.
 	seen    int
 	records Records
 	_       cpu.CacheLinePad

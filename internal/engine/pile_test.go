@@ -2,6 +2,7 @@ package engine
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -41,6 +42,9 @@ func keyNumbered(n int) string {
 func (p piling) fill(t *testing.T) (Runs, map[string]kept) {
 	config := Config{Parts: 1, Unordered: true, Memory: 256 << 20, Inline: p.inline, Scratch: storage.Path(t.TempDir()), Goroutines: 2}
 	collector := NewCollector(t.Context(), config, 1)
+	if p.inline > 0 {
+		collector.takeInline(p.inline - firstPileSize) // which leaves room for one table's pile
+	}
 	tables, random, want := []*Table{collector.NewTable(), collector.NewTable()}, rand.New(rand.NewPCG(1, 2)), map[string]kept{}
 	for i, position := range random.Perm(p.keys) {
 		key, count := keyNumbered(random.IntN(p.distinct)), []int64{1, 1, 1, 0, -1 << 33}[i%5]
@@ -68,7 +72,12 @@ func visitAll(t *testing.T, runs Runs, pass Recount) (got map[string]kept, byVis
 		defer mu.Unlock()
 		visitor := len(byVisitor)
 		byVisitor = append(byVisitor, nil)
+		var busy sync.Mutex
 		return func(records *Records) error {
+			if !busy.TryLock() {
+				return errors.New("two goroutines share a visitor")
+			}
+			defer busy.Unlock()
 			mu.Lock()
 			defer mu.Unlock()
 			for records.Next() {
@@ -96,7 +105,7 @@ func TestPilesGiveEachKeyOnce(t *testing.T) {
 	for name, p := range map[string]piling{
 		"mostly new":             {keys: 150_000, distinct: 300_000},
 		"mostly known":           {keys: 200_000, distinct: 50_000},
-		"beyond their allowance": {keys: 500_000, distinct: 200_000, inline: 2*firstPileSize + 1},
+		"beyond their allowance": {keys: 200_000, distinct: 200_000, inline: 4 * firstPileSize},
 	} {
 		for _, p.payloads = range []bool{false, true} {
 			t.Run(fmt.Sprint(name, " ", p.payloads), func(t *testing.T) {
@@ -122,6 +131,8 @@ func TestPilesAreSortedWhereOrderIsNeeded(t *testing.T) {
 	foreign, pile := runs, *runs.List[0].Pile
 	foreign.List, pile.Hasher = slices.Clone(runs.List), thisHasher+1
 	foreign.List[0].Pile = &pile
+	cramped := runs
+	cramped.Config.Memory = 256 << 10
 	for name, c := range map[string]struct {
 		runs    Runs
 		pass    Recount
@@ -130,6 +141,7 @@ func TestPilesAreSortedWhereOrderIsNeeded(t *testing.T) {
 		"by default":          {runs, Recount{Serial: true}, len(sorted)},
 		"in groups":           {runs, Recount{Serial: true, AnyOrder: true, Grouped: true}, len(sorted)},
 		"of another process":  {foreign, Recount{Serial: true, AnyOrder: true}, len(sorted)},
+		"with large buckets":  {cramped, Recount{Serial: true, AnyOrder: true}, len(sorted)},
 		"below a bound":       {runs, Recount{AnyOrder: true, SerialBelow: bound}, below},
 		"only to one visitor": {runs, Recount{AnyOrder: true, Serial: true}, 0},
 	} {
@@ -141,21 +153,23 @@ func TestPilesAreSortedWhereOrderIsNeeded(t *testing.T) {
 }
 
 func TestPilesHideRareAndExcludedKeys(t *testing.T) {
-	config := Config{Parts: 1, Unordered: true, Memory: 256 << 20}
+	config := Config{Parts: 1, Unordered: true, Memory: 1 << 30}
 	collector := NewCollector(t.Context(), config, 1)
-	table, want := collector.NewTable(), map[string]kept{}
+	// The exclusions are so few that they become a sorted run.
+	table, exclusions, want := collector.NewTable(), collector.NewTable(), map[string]kept{}
 	for n := range uint64(100_000) {
 		key := fmt.Append(nil, n%70_000)
 		table.PutFirst(key, 1, n+1, fmt.Append(nil, n+1))
-		if n%3 == 0 {
-			table.Exclude(key)
-		} else if first := n - 70_000; n >= 70_000 && first%3 != 0 {
+		if n%10 == 0 {
+			exclusions.Exclude(key)
+		} else if first := n - 70_000; n >= 70_000 {
 			want[string(key)] = kept{2, first + 1}
 		}
 	}
-	runs := Runs{List: take(t, collector, table)[0], Config: config}
-	if got, _ := visitAll(t, runs, Recount{AnyOrder: true, MinCount: 2}); !runs.canSumPiles() || !maps.Equal(got, want) {
-		t.Errorf("got %d keys, want %d", len(got), len(want))
+	runs := Runs{List: take(t, collector, table, exclusions)[0], Config: config}
+	got, byVisitor := visitAll(t, runs, Recount{AnyOrder: true, Serial: true, MinCount: 2})
+	if runs.canSumPiles() || slices.IsSorted(byVisitor[0]) || !maps.Equal(got, want) {
+		t.Errorf("got %d keys, want %d and in no order", len(got), len(want))
 	}
 }
 
@@ -166,22 +180,55 @@ func TestEqualHashesDoNotMergePiledKeys(t *testing.T) {
 	key, other := collidingKeys("%09d")
 	text, keys := spansOf([]string{key, other, key})
 	table.piler.add(&batchOf{text: slices.Grow(text, shortKeySize), keys: keys}, wholeBatch[:3])
-	got, _ := visitAll(t, Runs{List: take(t, collector, table)[0], Config: config}, Recount{AnyOrder: true})
-	if !maps.Equal(got, map[string]kept{key: {count: 2}, other: {count: 1}}) {
+	runs, err := Runs{List: slices.Repeat(take(t, collector, table)[0], 2), Config: config}.MergeSmall(t.Context())
+	testenv.Must(t, err)
+	if got, _ := visitAll(t, runs, Recount{AnyOrder: true}); !maps.Equal(got, map[string]kept{key: {count: 4}, other: {count: 2}}) {
 		t.Errorf("got %v", got)
 	}
 }
 
 func TestPilesStopGrowingOnceKeysRepeat(t *testing.T) {
-	const distinct, rounds = 100_000, 50
-	config := Config{Parts: 1, Unordered: true, Memory: 1 << 30, Goroutines: 1}
-	collector := NewCollector(t.Context(), config, 1)
-	table := collector.NewTable()
-	for n := range distinct * rounds {
-		table.Put(binary.BigEndian.AppendUint32(nil, uint32(n%distinct)), 1)
+	const first, keys = 100_000, 5_000_000
+	for _, repeated := range []int{5, first} {
+		config := Config{Parts: 1, Unordered: true, Memory: 1 << 30, Goroutines: 1}
+		collector := NewCollector(t.Context(), config, 1)
+		table, key := collector.NewTable(), make([]byte, 4)
+		for n := range keys {
+			if n >= first {
+				n %= repeated
+			}
+			binary.BigEndian.PutUint32(key, uint32(n))
+			table.Put(key, 1)
+		}
+		if size := decodedSize(take(t, collector, table)[0]); size > keys*(pileHeader+4)/2 {
+			t.Errorf("with %d keys that repeat, the piles take %d bytes", repeated, size)
+		}
 	}
-	const recordSize = pileHeader + 4
-	if size := decodedSize(take(t, collector, table)[0]); size > distinct*recordSize*rounds/2 {
-		t.Errorf("%d keys take %d bytes", distinct, size)
+}
+
+func TestKeysOfSeveralPartsAreNotPiled(t *testing.T) {
+	config := Config{Parts: 3, Unordered: true}
+	collector := NewCollector(t.Context(), config, 1)
+	table, want := collector.NewTable(), map[string]int64{}
+	for n := range 70_000 {
+		table.Put(fmt.Append(nil, n), 1)
+		want[fmt.Sprint(n)] = 1
+	}
+	checkCounts(t, config, take(t, collector, table), want)
+}
+
+// If they crowded in a table, each would search past all before it.
+func TestKeysOfABucketSpreadOutInATable(t *testing.T) {
+	runs, _ := piling{keys: 150_000, distinct: 300_000}.fill(t)
+	table, homes := longKeys{slots: make([]longSlot, 8)}, map[int]bool{}
+	for _, run := range runs.List {
+		for _, page := range run.Pile.Pages[1] {
+			for p := piled(page.In(run.Data)); len(p) > 0; p = p[p.size(false):] {
+				homes[table.home(p.hash())] = true
+			}
+		}
+	}
+	if len(homes) < len(table.slots)/2 {
+		t.Errorf("the keys have only %d of %d homes", len(homes), len(table.slots))
 	}
 }

@@ -24,9 +24,10 @@ type piler struct {
 	collector *Collector
 	// run is the pile that is being filled. Its Data has the capacity for more pages.
 	run Run
-	// pages holds each bucket's last page, and ends where the room of that ends.
+	// pages holds the records of each bucket's last page.
 	pages [pileBuckets]scan.Span
-	ends  [pileBuckets]uint32
+	// ends holds where each of those pages will be full.
+	ends [pileBuckets]uint32
 	// piled is the size of all piles so far.
 	piled   int
 	stopped bool

@@ -21,7 +21,7 @@ import (
 // The format is private to one job, so it has no version.
 type Run struct {
 	Data []byte
-	// Pile is set if Data is no such blocks.
+	// Pile, if set, says that Data is not sorted, and has another format.
 	Pile *Pile
 
 	File   storage.Path
@@ -36,6 +36,8 @@ type Run struct {
 	// LargestBlock is the most that one block takes when decoded.
 	LargestBlock int
 }
+
+func (r Run) isInFile() bool { return r.File != "" }
 
 const (
 	blockHeader = 8

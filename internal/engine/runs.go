@@ -25,7 +25,7 @@ func (r Runs) Size() int64 { return decodedSize(r.List) }
 // only beside as much other data, so no record is merged over and over.
 func (r Runs) MergeSmall(ctx context.Context) (Runs, error) {
 	const small = 1 << 20
-	weight := func(run Run) int64 { return run.Decoded + small*int64(oneIf(run.File != "" || run.isPile())) }
+	weight := func(run Run) int64 { return run.Decoded + small*int64(oneIf(run.isInFile() || run.isPile())) }
 	slices.SortFunc(r.List, func(a, b Run) int { return cmp.Compare(weight(a), weight(b)) })
 	n, size := 0, int64(0)
 	for ; n < len(r.List) && size+weight(r.List[n]) < small && weight(r.List[n]) <= max(2*size, blockSize); n++ {
@@ -46,9 +46,14 @@ func (r Runs) MergeSmall(ctx context.Context) (Runs, error) {
 
 // Merge goes through the records in key order. Runs too many for one pass are first
 // merged in groups.
-func (r Runs) Merge(ctx context.Context, merge Merge) (Totals, error) {
-	if merge.anyOrder && r.canSumPiles() {
-		return r.sumPiles(ctx, merge)
+func (r Runs) Merge(ctx context.Context, merge Merge) (_ Totals, err error) {
+	if merge.anyOrder && slices.ContainsFunc(r.List, Run.isPile) {
+		if r.List, err = pileSorted(ctx, r.Config, r.List); err != nil {
+			return Totals{}, err
+		}
+		if r.canSumPiles() {
+			return r.sumPiles(ctx, merge)
+		}
 	}
 	scratch := scratchFiles{config: r.Config}
 	defer scratch.close(ctx)

@@ -49,13 +49,12 @@ func (s *scratchFiles) narrow(ctx context.Context, runs []Run) ([]Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	inFile := func(run Run) bool { return run.File != "" }
-	pending := slices.DeleteFunc(slices.Clone(runs), func(run Run) bool { return !inFile(run) })
+	pending := slices.DeleteFunc(slices.Clone(runs), func(run Run) bool { return !run.isInFile() })
 	for {
 		slices.SortFunc(pending, func(a, b Run) int { return cmp.Compare(a.Size, b.Size) })
 		n := s.share.take(s.config.fanIn(pending))
 		if n == len(pending) {
-			return append(slices.DeleteFunc(slices.Clone(runs), inFile), pending...), nil
+			return append(slices.DeleteFunc(slices.Clone(runs), Run.isInFile), pending...), nil
 		}
 		group := pending[:min(n, len(pending)-n+1)]
 		var merged Run

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"github.com/beamtally/beamtally/io/record"
@@ -24,7 +25,7 @@ type Table struct {
 	err  error
 	// memory is the most that the table may take.
 	memory int64
-	// piler, if set, gets the keys of a full table before drain does. fullMemory is what the table may yet grow to.
+	// piler, if set, takes keys in place of drain, until it stops. The table is small at first, and may grow to fullMemory.
 	piler      *piler
 	fullMemory int64
 	// allLong is set if the last batch had no short key, as the next may not.
@@ -92,6 +93,15 @@ func (t *Table) PutFirst(key []byte, count int64, position uint64, text []byte) 
 	t.settleIfFull()
 }
 
+// PutRecord is PutFirst for a payload as [Records] has it, or Put if that is empty.
+func (t *Table) PutRecord(key []byte, count int64, payload []byte) {
+	if len(payload) == 0 {
+		t.Put(key, count)
+	} else {
+		t.PutFirst(key, count, binary.BigEndian.Uint64(payload), payload[positionSize:])
+	}
+}
+
 // AddFirst is PutFirst with 1 for each of some records, whose keys lie in their text. Their own texts
 // are kept if withText is set.
 func (t *Table) AddFirst(records *record.Batch, keys []scan.Span, withText bool) {
@@ -133,11 +143,16 @@ func (t *Table) makeRoom(keys, size int) {
 	t.store.reserve(keys, size)
 }
 
-// appendAll is insert without a search.
+// appendAll is insert without a search. The keys go straight into piles, if they can.
 func (t *Table) appendAll(batch *batchOf, chosen []uint8) {
-	if t.piler != nil {
+	if t.piler != nil && !t.piler.stopped {
 		chosen = chosen[t.piler.add(batch, chosen):]
-		if t.appends = !t.piler.wantsLargerTable(); t.appends {
+		// Only a search shows that a few keys have begun to repeat, so now and then the table fills again.
+		const mostUnsearched = 1 << 19
+		if t.taken >= mostUnsearched || t.piler.wantsLargerTable() {
+			t.appends, t.taken = false, 0
+		}
+		if len(chosen) == 0 {
 			return
 		}
 	}
@@ -268,7 +283,7 @@ func (t *Table) emptyStore(mayPile bool) {
 	}
 	distinct -= t.store.folded
 	t.appends = t.mayAppend && distinct > batchSize && distinct > t.taken*3/4
-	if t.store.payloads && (t.piler == nil || t.piler.stopped) { // sorting the copies would cost more than the search
+	if t.store.payloads && (t.piler == nil || t.piler.stopped) { // to store and sort a repeated key's payloads costs more than the search
 		t.appends = false
 	}
 	t.store.clear()

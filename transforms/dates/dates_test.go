@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -73,12 +74,13 @@ func TestNeverGuesses(t *testing.T) {
 // So many values are piled. The JSON has a field whose name must be checked, and the groups outnumber the slots that count them.
 func TestDistinctValuesOfManyGroups(t *testing.T) {
 	const groups, users = 5000, 30
+	name := func(group int) string { return fmt.Sprint("g", group, strings.Repeat("-", group/4990*200)) }
 	var lines, want []string
 	for i := range groups * users * 3 / 2 {
-		lines = append(lines, fmt.Sprintf(`{"made":"2024-03-12","group":"g%d","user":"%d"}`, i%groups, i/groups%users))
+		lines = append(lines, fmt.Sprintf(`{"made":"2024-03-12","group":"%s","user":"%d"}`, name(i%groups), i/groups%users))
 	}
 	for group := range groups {
-		want = append(want, fmt.Sprintf("%s=%d", append(tally.AppendColumn(nil, []byte("2024-03-12")), fmt.Sprint("g", group)...), users))
+		want = append(want, fmt.Sprintf("%s=%d", append(tally.AppendColumn(nil, []byte("2024-03-12")), name(group)...), users))
 	}
 	file := testenv.WriteFile(t, filepath.Join(t.TempDir(), "in.jsonl"), strings.Join(lines, "\n"))
 	input, err := textfile.List(t.Context(), textfile.Params{Paths: []string{file}})
@@ -103,6 +105,22 @@ func TestDistinctValuesOfManyDays(t *testing.T) {
 		beamtest.Run(t, "", func(s beam.Scope) {
 			params := dates.Params{Distinct: "2", Tally: tally.Params{Goroutines: 4}}
 			beamtest.EqualCounts(s, dates.Count(s, beam.CreateList(s, append(lines[:len(lines):len(lines)], extra)), params), want)
+		})
+	}
+}
+
+// Times in no order pass by the recent stamps, but not those that need review.
+func TestScatteredTimesAreReviewed(t *testing.T) {
+	var lines, want []string
+	for i := range 100 {
+		lines, want = append(lines, fmt.Sprintf("2024-03-09 %02d:%02d:00", i%24, i/24)), append(want, fmt.Sprintf("2024-03-09T%02d:%02d=1", i%24, i/24))
+	}
+	for extra, key := range map[string]string{
+		"3/13/2024 10:00\n4/1/2024 10:00": "2024-03-13T10:00=1 2024-04-01T10:00=1", "2024-05-06": "", "Jun 14 15:16:01": "2023-06-14T15:16=1",
+	} {
+		beamtest.Run(t, "", func(s beam.Scope) {
+			input := beam.CreateList(s, slices.Concat(lines, strings.Split(extra, "\n")))
+			beamtest.EqualCounts(s, dates.Count(s, input, dates.Params{By: dates.Minute, Year: 2023}), strings.Join(want, " ")+" "+key)
 		})
 	}
 }

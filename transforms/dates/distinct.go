@@ -23,14 +23,20 @@ type valueCount struct {
 	count int64
 }
 
-const valueSlotBits = 12
+// These bound the memory of the recent counts.
+const valueSlotBits, longestRecentGroup = 12, 128
 
-// countValue leaves a distinct value out, unless another stamp may have brought it to the same period.
+// countValue counts a distinct value for its period and group. If another stamp may have brought the same value there,
+// it is left to the next pass to count it once.
 func (n *namer) countValue(start datetext.Stamp, columns []byte, emit *tally.Emitter) {
 	value := n.valueIn(columns)
 	group, count := columns[:len(columns)-len(value)], int64(min(len(value), 1)) // an empty value is none
 	if n.anyUnsettled {
 		n.add(start, columns, count, emit)
+		return
+	}
+	if len(group) > longestRecentGroup {
+		n.add(start, group, count, emit)
 		return
 	}
 	hash := uint64(start)

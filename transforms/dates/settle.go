@@ -66,7 +66,7 @@ type namer struct {
 	member    string
 	extents   extents
 
-	// Keys come in the order of their stamps, so the last one's period is kept.
+	// Unsettled keys come in the order of their stamps, so the last one's period is kept.
 	stamp, start datetext.Stamp
 	key          []byte
 	// anyUnsettled is set once a value has been filed under its period here.

@@ -52,7 +52,7 @@ type bundleEntriesFn struct {
 func (fn *bundleEntriesFn) Setup() (err error) {
 	fn.mapper, err = newElementMapper(fn.Plan, fn.Ordered, func(key []byte, count int64, payload []byte) {
 		fn.key = engine.AppendBytes(fn.key[:numberSize], key)
-		putEntry(fn.table, fn.key, count, payload)
+		fn.table.PutRecord(fn.key, count, payload)
 	})
 	return err
 }

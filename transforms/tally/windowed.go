@@ -21,7 +21,7 @@ import (
 
 // Outside the global window, or with a trigger, a bundle cannot emit runs.
 // Each key then becomes an element of its own, for Beam's combine, which knows how windows
-// merge and panes fire.
+// merge and panes fire. In fixed windows, [sumWithinBundles] first makes those elements fewer.
 //
 // An entry is a key's count as eight bytes, and then its payload, if it has one.
 
@@ -145,15 +145,6 @@ func cutEntry(entry []byte) (count int64, payload []byte) {
 	return int64(binary.BigEndian.Uint64(entry)), entry[numberSize:]
 }
 
-// putEntry does not copy the payload at once, so that must stay as it is.
-func putEntry(table *engine.Table, key []byte, count int64, payload []byte) {
-	if len(payload) == 0 {
-		table.Put(key, count)
-	} else {
-		table.PutFirst(key, count, binary.BigEndian.Uint64(payload), payload[numberSize:])
-	}
-}
-
 func addCounts(a, b int64) int64 { return a + b }
 
 func toEntry(key string, count int64) ([]byte, []byte) { return []byte(key), newEntry(count, nil) }
@@ -209,7 +200,7 @@ func (fn *gatherFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte
 	for keyAndEntry := []byte(nil); next(&keyAndEntry); keyAndEntry = nil {
 		key, entry := columns.Cut(keyAndEntry)
 		count, payload := cutEntry(entry)
-		putEntry(table, key, count, payload)
+		table.PutRecord(key, count, payload)
 	}
 	if err := table.Flush(); err != nil {
 		return fault.Mark(err)
