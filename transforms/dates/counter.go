@@ -7,7 +7,6 @@ import (
 	"errors"
 
 	"github.com/beamtally/beamtally/fault"
-	"github.com/beamtally/beamtally/internal/engine"
 	"github.com/beamtally/beamtally/internal/text/datetext"
 	"github.com/beamtally/beamtally/io/record"
 	"github.com/beamtally/beamtally/io/record/scan"
@@ -250,7 +249,7 @@ func (c *counter) gatherKnown(batch *record.Batch, n int) int {
 		if text = appendSettled(text, recent.start); c.Group != "" && c.Distinct != "" {
 			text = c.appendColumns(text, batch, c.indexes[n])
 		} else {
-			text = engine.AppendBytes(text, batch.Fields[0][c.indexes[n]].In(batch.Text))
+			text = append(text, batch.Fields[0][c.indexes[n]].In(batch.Text)...)
 		}
 		keys = append(keys, scan.Span{Start: uint32(size), End: uint32(len(text))})
 	}
