@@ -231,20 +231,20 @@ func TestDataflow(t *testing.T) {
 
 func TestDataflowTellsWhatHappens(t *testing.T) {
 	d := startDataflow(t)
-	const files = 3000
+	const files, nameSize = 1000, 300
 	for i := range files {
 		var content []byte
 		if i == 0 {
 			content = []byte("no date\n")
 		}
 		d.storage.CreateObject(fakestorage.Object{
-			BucketName: fakegcs.Bucket, Name: fmt.Sprint("in/listed-", i), Content: content,
+			BucketName: fakegcs.Bucket, Name: fmt.Sprintf("in/%0*d", nameSize, i), Content: content,
 		})
 	}
 	args := append([]string{"--parallelism=7", "gs://bucket/in", "gs://bucket/out"}, d.flags...)
 	testenv.Fails(t, exec.Command("datecount", args...), "submitted job job-1: https://console.cloud.google.com/dataflow/jobs/r/job-1", "datecount: no line has a date")
 	d.mu.Lock()
-	if job := string(d.submitted); !strings.Contains(job, `"numWorkers":7`) || len(job) > 100*files {
+	if job := string(d.submitted); !strings.Contains(job, `"numWorkers":7`) || len(job) > nameSize*files {
 		t.Errorf("the job has %d bytes: %.2000s", len(job), job)
 	}
 	d.mu.Unlock()
