@@ -49,7 +49,7 @@ func (s *sample) see(records piled, payloads bool) {
 	}
 	const enough = 128
 	if s.fresh += len(s.hashes) - known; s.recent >= enough {
-		s.repeats, s.recent, s.fresh = 8*s.fresh < s.recent, 0, 0
+		s.repeats, s.recent, s.fresh = 2*s.fresh < s.recent, 0, 0
 	}
 }
 
