@@ -9,7 +9,6 @@ import (
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/text/datetext"
 	"github.com/beamtally/beamtally/io/record"
-	"github.com/beamtally/beamtally/io/record/scan"
 	"github.com/beamtally/beamtally/transforms/tally"
 )
 
@@ -31,7 +30,7 @@ type job struct {
 
 func (j job) Schema() tally.Schema {
 	schema := j.Params.Schema()
-	schema.Reads, schema.Columns, schema.Unordered = j.query(), nil, !j.Final
+	schema.Reads, schema.Columns, schema.Unordered = j.query(), nil, true
 	return schema
 }
 
@@ -228,9 +227,8 @@ func (c *counter) gatherTimes(n int) int {
 		if err != nil {
 			break
 		}
-		if size := len(c.keys.text); start != 0 {
-			c.keys.text = appendSettled(c.keys.text, start)
-			c.keys.keys = append(c.keys.keys, scan.Span{Start: uint32(size), End: uint32(len(c.keys.text))})
+		if start != 0 {
+			c.keys.add(appendSettled(c.keys.text, start))
 		}
 	}
 	return n
@@ -238,22 +236,15 @@ func (c *counter) gatherTimes(n int) int {
 
 // gatherKnown takes the listed records from n on, up to one whose period is not known yet. It returns where that is.
 func (c *counter) gatherKnown(batch *record.Batch, n int) int {
-	grain, text, keys := c.grain&63, c.keys.text, c.keys.keys
+	grain := c.grain & 63
 	for ; n < len(c.stamps); n++ {
 		stamp := c.stamps[n].Truncate(grain)
 		recent := &c.recent[uint16(stamp>>grain)%recentSlots]
 		if recent.stamp != stamp || recent.start == 0 || stamp.IsUnclear() {
 			break
 		}
-		size := len(text)
-		if text = appendSettled(text, recent.start); c.Group != "" && c.Distinct != "" {
-			text = c.appendColumns(text, batch, c.indexes[n])
-		} else {
-			text = append(text, batch.Fields[0][c.indexes[n]].In(batch.Text)...)
-		}
-		keys = append(keys, scan.Span{Start: uint32(size), End: uint32(len(text))})
+		c.keys.add(c.appendColumns(appendSettled(c.keys.text, recent.start), batch, c.indexes[n]))
 	}
-	c.keys.text, c.keys.keys = text, keys
 	return n
 }
 

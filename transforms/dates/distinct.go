@@ -72,7 +72,6 @@ func (n *namer) flushValues(emit *tally.Emitter) {
 type distinction struct{ Params }
 
 func (d distinction) Plan(from tally.Schema) tally.Plan {
-	from.Unordered = false
 	return tally.Plan{Schema: from, Into: tally.ByKey, Parts: d.Tally.Parts, AnyOrder: true}
 }
 

@@ -53,6 +53,11 @@ type keyBatch struct {
 	keys []scan.Span
 }
 
+// add takes the batch's text, with one more key after it.
+func (b *keyBatch) add(text []byte) {
+	b.keys, b.text = append(b.keys, scan.Span{Start: uint32(len(b.text)), End: uint32(len(text))}), text
+}
+
 func (b *keyBatch) handOver(emit *tally.Emitter) {
 	if len(b.keys) > 0 {
 		b.text = slices.Grow(b.text, blocks.Slack)

@@ -32,6 +32,9 @@ func (s settlement) NewRekeyer(_ tally.Schema, totals tally.Totals) (tally.Rekey
 		err = rules.noDateError(totals)
 	}
 	n := &namer{rules: rules, extents: extents{}}
+	if s.Distinct != "" {
+		n.values = make([]valueCount, 1<<valueSlotBits)
+	}
 	n.beginning = sync.OnceValue(n.calendar.beginning)
 	return n, err
 }
@@ -72,7 +75,7 @@ type namer struct {
 	// anyUnsettled is set once a value has been filed under its period here.
 	anyUnsettled bool
 	// values counts the distinct values of recent periods and groups.
-	values [1 << valueSlotBits]valueCount
+	values []valueCount
 }
 
 func (n *namer) Rekey(rows *tally.Rows, emit *tally.Emitter) (err error) {

@@ -21,7 +21,7 @@ const (
 type packing struct{}
 
 func (packing) Plan(from Schema) Plan {
-	from.Keeps, from.MinCount, from.Group, from.Unordered, from.NewKeys = Nothing, 0, 0, false, true
+	from.Keeps, from.MinCount, from.Group, from.NewKeys = Nothing, 0, 0, true
 	return Plan{Schema: from, Into: FirstPart, AnyOrder: true}
 }
 

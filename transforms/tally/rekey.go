@@ -119,7 +119,9 @@ func (fn *rekeyFn) Setup() error {
 }
 
 func (fn *rekeyFn) ProcessElement(ctx context.Context, part int, runs Runs, emit func(int, Runs)) error {
-	plan := fn.pass.Plan(runs.Schema())
+	from := runs.Schema()
+	from.Unordered = false // it was said of this pass, so a schema made from it must not say it of the next
+	plan := fn.pass.Plan(from)
 	like := fn.emptyResult(runs, plan)
 	var byPart [][]engine.Run
 	var totals Totals
@@ -202,6 +204,6 @@ func (s Schema) AsRanked() Schema {
 	if s.Keeps >= FirstValue {
 		s.Columns = nil
 	}
-	s.Keeps, s.MinCount, s.Group, s.Unordered, s.Ranked = Nothing, 0, 0, false, true
+	s.Keeps, s.MinCount, s.Group, s.Ranked = Nothing, 0, 0, true
 	return s
 }

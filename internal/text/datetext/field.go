@@ -76,6 +76,7 @@ const spellingSize = 16
 
 func canRemember(size int) bool { return size > 0 && size < spellingSize }
 
+// spellingOfDate reads beyond the date, which is faster than two calls of [text.eight].
 func spellingOfDate(start *[spellingSize]byte, size int) spelling {
 	head, tail := binary.LittleEndian.Uint64(start[:]), binary.LittleEndian.Uint64(start[8:])
 	return spelling{head & (1<<uint(8*size) - 1), tail&(1<<uint(8*max(size-8, 0))-1) | uint64(size)<<56}
