@@ -201,7 +201,7 @@ func TestAnswerDoesNotDependOnTheMeans(t *testing.T) {
 }
 
 func TestOneFailedJobUndoesTheOther(t *testing.T) {
-	for _, runner := range beamtest.Runners {
+	for _, runner := range beamtest.RunnersForFailure {
 		dir := t.TempDir()
 		input := textfile.Params{Paths: []string{testenv.WriteFile(t, dir+"/in", "no dates\n")}}
 		testenv.WriteFile(t, dir+"/words/part-r-00000", "old")

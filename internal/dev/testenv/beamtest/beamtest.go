@@ -28,6 +28,9 @@ func init() { register.Function2x1(describe) }
 // Runners are those that need no cluster.
 var Runners = []string{"direct", "prism"}
 
+// RunnersForFailure are the runners for a pipeline that is meant to fail.
+var RunnersForFailure = Runners
+
 // Main is the TestMain of a package that runs pipelines.
 func Main(m *testing.M) int {
 	// Beam leaves a file behind for each job on prism.
@@ -46,7 +49,11 @@ func Main(m *testing.M) int {
 // not empty, fail with a message that holds it.
 func Run(t *testing.T, failure string, build func(beam.Scope)) {
 	t.Helper()
-	for _, runner := range Runners {
+	runners := Runners
+	if failure != "" {
+		runners = RunnersForFailure
+	}
+	for _, runner := range runners {
 		p, s := beam.NewPipelineWithRoot()
 		build(s)
 		_, err := beam.Run(context.Background(), runner, p)
@@ -59,7 +66,7 @@ func Run(t *testing.T, failure string, build func(beam.Scope)) {
 // Fails is [Run] for a pipeline whose error must be of a kind, and hold a message.
 func Fails(t *testing.T, kind error, message string, build func(beam.Scope)) {
 	t.Helper()
-	for _, runner := range Runners {
+	for _, runner := range RunnersForFailure {
 		p, s := beam.NewPipelineWithRoot()
 		build(s)
 		_, err := beam.Run(context.Background(), runner, p)
