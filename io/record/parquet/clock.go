@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 )
 
@@ -35,9 +34,9 @@ func clockOf(t parquet.Type) clock {
 }
 
 // splitInt96 takes apart the nanoseconds of a day, and that day's Julian number.
-func splitInt96(parts deprecated.Int96) (days int64, sinceMidnight time.Duration) {
+func splitInt96(value []byte) (days int64, sinceMidnight time.Duration) {
 	const julian1970 = 2440588
-	return int64(int32(parts[2])) - julian1970, time.Duration(parts[1])<<32 | time.Duration(parts[0])
+	return integer(value[8:12]) - julian1970, time.Duration(integer(value[:8]))
 }
 
 func unitOf(unit format.TimeUnit) time.Duration {
@@ -76,8 +75,8 @@ func (c column) datesOnly() *column {
 		text  [len(time.DateOnly)]byte
 	}
 	perDay := int64(day / c.clock.unit)
-	c.appendText = func(dst []byte, v parquet.Value) []byte {
-		days := floorDivide(v.Int64(), perDay)
+	c.appendText = func(dst, v []byte) []byte {
+		days := floorDivide(integer(v), perDay)
 		known := &recent[uint64(days)%uint64(len(recent))]
 		if int64(known.days) == days && known.isSet {
 			return append(dst, known.text[:]...)

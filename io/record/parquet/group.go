@@ -1,14 +1,10 @@
 package parquet
 
 import (
+	"bytes"
 	"errors"
 	"io"
-	"slices"
-
-	"github.com/parquet-go/parquet-go"
 )
-
-var errFewerValues = errors.New("a column has fewer values than there are rows")
 
 // A groupReader reads some columns of a row group side by side.
 type groupReader struct {
@@ -18,13 +14,10 @@ type groupReader struct {
 }
 
 func (s *source) openGroup(g group, chosen []int) *groupReader {
-	const mostValues = 64 << 10
-	reader := &groupReader{rows: g.NumRows()}
-	for _, at := range chosen {
-		reader.columns = append(reader.columns, columnReader{
-			column: &s.columns[at], pages: parquet.NewColumnChunkValueReader(g.ColumnChunks()[at]),
-			readSize: min(batchSize, mostValues/len(chosen)+1),
-		})
+	reader := &groupReader{rows: g.NumRows(), columns: make([]columnReader, len(chosen))}
+	for i, at := range chosen {
+		c := &s.columns[at]
+		reader.columns[i] = columnReader{column: c, pages: pageReader{column: c, source: g.ColumnChunks()[at].Pages()}}
 	}
 	return reader
 }
@@ -51,53 +44,40 @@ func (reader *groupReader) next() (int, error) {
 
 func (reader *groupReader) bytesIn(rows int) (size int) {
 	for i := range reader.columns {
-		if c := &reader.columns[i]; c.kind >= parquet.ByteArray {
-			values := c.between(0, rows)
-			for i := range values {
-				size += len(values[i].ByteArray())
-			}
-		}
+		c := &reader.columns[i]
+		size += c.page.bytesIn(c.start(0), c.start(rows))
 	}
 	return size
 }
 
 func (reader *groupReader) close() {
-	for _, c := range reader.columns {
-		_ = c.pages.Close() // it was only read
+	for i := range reader.columns {
+		reader.columns[i].pages.close()
 	}
 }
 
 type columnReader struct {
 	*column
-	pages    parquet.ColumnChunkValueReader
-	readSize int
-	// values may point into a page that the next read releases.
-	values []parquet.Value
-	// For a list, bounds holds where each whole row of values starts, and where the last ends.
-	bounds []int
-	// Of the whole rows, first is the first current one. current is how many those are.
+	pages pageReader
+	// page has the current rows. It is the one that was read last, or else joined.
+	page *page
+	// Of its whole rows, first is the first current one. current is how many those are.
 	first, current, whole int
+
+	// For a list, bounds holds where each whole row starts, and where the last ends.
+	bounds []int
+	// rest is where the next row starts in the page that was read last.
+	rest int
+	// joined holds a row that reaches the end of a page, and so may go on in others.
+	joined page
 }
 
-// between returns the values of some rows, counted from the first current one.
-func (r *columnReader) between(from, to int) []parquet.Value {
+// start returns the index in the page of a row's first value. Rows count from the first current one.
+func (r *columnReader) start(row int) int {
 	if r.repeated {
-		return r.values[r.bounds[r.first+from]:r.bounds[r.first+to]]
+		return r.bounds[r.first+row]
 	}
-	return r.values[r.first+from : r.first+to]
-}
-
-// keep returns the values of some current rows, which it moves up over the others.
-func (r *columnReader) keep(rows []uint16) []parquet.Value {
-	values, n := r.between(0, r.current), 0
-	for _, row := range rows {
-		if r.repeated {
-			n += copy(values[n:], r.between(int(row), int(row)+1))
-		} else {
-			values[n], n = values[row], n+1
-		}
-	}
-	return values[:n]
+	return r.first + row
 }
 
 // moveOn leaves the current rows, which end at a row of the group, and returns how many are ready after them.
@@ -107,13 +87,11 @@ func (r *columnReader) moveOn(row int64) (ready int, err error) {
 	case r.first < r.whole:
 		return r.whole - r.first, nil
 	case r.repeated:
-		err = r.readLists()
+		err = r.readLists(batchSize - int(row%batchSize)) // to stay in step with other lists
 		r.whole = len(r.bounds) - 1
 	default:
-		// After the end of a page, a shorter read brings the column back in step with the others.
-		r.values = r.values[:0]
-		err = r.read(r.readSize - int(row%int64(r.readSize)))
-		r.whole = len(r.values)
+		err = r.pages.next()
+		r.page, r.whole = &r.pages.page, r.pages.page.size
 	}
 	if r.first = 0; errors.Is(err, io.EOF) {
 		return 0, errFewerValues
@@ -121,35 +99,45 @@ func (r *columnReader) moveOn(row int64) (ready int, err error) {
 	return r.whole, err
 }
 
-// read appends at least one value, unless it fails.
-func (r *columnReader) read(most int) error {
-	size := len(r.values)
-	r.values = slices.Grow(r.values, most)
-	n, err := r.pages.ReadValues(r.values[size : size+most])
-	r.values = r.values[:size+n]
+// readLists reads until a row is whole, which only the start of the next one shows.
+func (r *columnReader) readLists(most int) error {
+	if r.page = &r.pages.page; r.page.size == 0 {
+		if err := r.pages.next(); err != nil {
+			return err
+		}
+	}
+	r.bounds = append(r.bounds[:0], r.rest)
+	for i := r.rest + 1; i < r.page.size && len(r.bounds) <= most; i++ {
+		if r.page.repetitions[i] == 0 {
+			r.bounds, r.rest = append(r.bounds, i), i
+		}
+	}
+	if len(r.bounds) > 1 {
+		return nil
+	}
+	err := r.joinRow()
+	r.page, r.bounds = &r.joined, append(r.bounds[:0], 0, r.joined.size)
 	return err
 }
 
-// readLists reads until a row is whole, which only the start of the next one shows.
-func (r *columnReader) readLists() error {
-	if len(r.bounds) > 0 {
-		r.values = slices.Delete(r.values, 0, r.bounds[r.whole])
-	}
-	r.bounds = append(r.bounds[:0], 0)
-	for own := 0; len(r.bounds) == 1; {
-		for ; own < len(r.values); own++ {
-			r.values[own] = r.values[own].Clone()
+func (r *columnReader) joinRow() error {
+	r.joined.reset()
+	for from, end := &r.pages.page, r.pages.page.size; ; {
+		for ; r.rest < end; r.rest++ {
+			repetition, definition := from.levels(r.rest)
+			r.joined.add(from.value(r.rest), repetition, definition)
 		}
-		if err := r.read(r.readSize); errors.Is(err, io.EOF) && own > 0 {
-			r.bounds = append(r.bounds, own)
+		if end < from.size {
+			return nil
+		}
+		r.rest = 0
+		if err := r.pages.next(); errors.Is(err, io.EOF) {
+			return nil
 		} else if err != nil {
 			return err
 		}
-		for i := max(own, 1); i < len(r.values); i++ {
-			if r.values[i].RepetitionLevel() == 0 {
-				r.bounds = append(r.bounds, i)
-			}
+		if end = bytes.IndexByte(from.repetitions, 0); end < 0 {
+			end = from.size
 		}
 	}
-	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -25,10 +24,10 @@ type order struct {
 }
 
 // storeOrders returns a file whose columns end their pages at different rows, and its rows as text.
-func storeOrders(t *testing.T) (record.File, []string) {
+func storeOrders(t *testing.T, pageSize int) (record.File, []string) {
 	var content strings.Builder
 	var rows []string
-	w := parquet.NewGenericWriter[order](&content, parquet.PageBufferSize(3000), parquet.MaxRowsPerRowGroup(25_001))
+	w := parquet.NewGenericWriter[order](&content, parquet.PageBufferSize(pageSize), parquet.MaxRowsPerRowGroup(25_001))
 	for i := range 60_000 {
 		row, note := order{ID: int64(i) << 20, Count: int32(-i)}, null
 		if i%7 > 0 {
@@ -64,9 +63,18 @@ func checkOrders(t *testing.T, file record.File, want []string) {
 
 // Both ways of writing make several small files, and join them.
 func TestLargeTableIsCopiedInOrder(t *testing.T) {
-	file, rows := storeOrders(t)
+	for _, pageSize := range []int{3000, 1 << 20} {
+		t.Run(fmt.Sprint(pageSize), func(t *testing.T) { copyOrders(t, pageSize) })
+	}
+}
+
+func copyOrders(t *testing.T, pageSize int) {
+	file, rows := storeOrders(t, pageSize)
 	checkOrders(t, file, rows)
-	isWanted := func(position uint64) bool { return (position-file.Position)%5 != 3 }
+	isWanted := func(position uint64) bool { // by turns most rows, and few
+		row := position - file.Position
+		return row/700%3 > 0 && row%5 != 3 || row%31 == 0
+	}
 	var want []string
 	for i, row := range rows {
 		if isWanted(file.Position + uint64(i)) {
@@ -118,52 +126,43 @@ func TestBatchOfLargeRowsStaysSmall(t *testing.T) {
 	}
 	const rows, size = 300, 200 << 10
 	text := strings.Repeat("x", size)
-	var flatFile, listFile strings.Builder
+	type plain struct {
+		Text string `parquet:"text,plain"`
+	}
+	var flatFile, listFile, plainFile strings.Builder
+	testenv.Must(t, parquet.Write(&plainFile, slices.Repeat([]plain{{text}}, rows)))
 	testenv.Must(t, parquet.Write(&flatFile, slices.Repeat([]flat{{text}}, rows)))
 	testenv.Must(t, parquet.Write(&listFile, slices.Repeat([]withList{{Text: text}}, rows)))
-	for _, content := range []string{flatFile.String(), listFile.String()} {
+	for _, content := range []string{flatFile.String(), listFile.String(), plainFile.String()} {
 		for _, query := range []record.Query{{}, {Fields: []string{"text"}, FieldsOnly: true}} {
-			file, read, largest := store(t, content), 0, 0
-			reader := record.NewReader(record.Split{Ranges: []record.Range{{File: file, End: file.Size}}, Formats: []record.Format{Format{}}}, query)
-			testenv.Must(t, reader.Each(t.Context(), func(batch *record.Batch) error {
-				read, largest = read+len(batch.Records), max(largest, len(batch.Text))
-				return nil
-			}))
-			if read != rows || largest > batchBytes+2*size {
+			if read, largest := largestBatch(t, content, query); read != rows || largest > batchBytes+2*size {
 				t.Errorf("got %d rows, in batches of up to %d bytes", read, largest)
 			}
 		}
 	}
 }
 
-// reusedPage gives one value at a time, each in the memory of the one before.
-type reusedPage struct {
-	parquet.ColumnChunkValueReader
-	memory [1]byte
-	// left has a capital letter where a row starts.
-	left string
+func TestBatchOfManyColumnsStaysSmall(t *testing.T) {
+	const columns = 2000
+	schema, row := parquet.Group{}, parquet.Row{}
+	for i := range columns {
+		schema[fmt.Sprint("c", i)], row = parquet.Int(64), append(row, parquet.Int64Value(7).Level(0, 0, i))
+	}
+	var content strings.Builder
+	w := parquet.NewWriter(&content, parquet.NewSchema("wide", schema), parquet.PageBufferSize(8<<10))
+	_, err := w.WriteRows(slices.Repeat([]parquet.Row{row}, 200))
+	testenv.Must(t, errors.Join(err, w.Close()))
+	if read, largest := largestBatch(t, content.String(), record.Query{}); read != 200 || largest > batchBytes+1 {
+		t.Errorf("got %d rows, in batches of up to %d bytes", read, largest)
+	}
 }
 
-func (p *reusedPage) ReadValues(values []parquet.Value) (int, error) {
-	if p.left == "" {
-		return 0, io.EOF
-	}
-	p.memory[0], p.left = p.left[0], p.left[1:]
-	values[0] = parquet.ByteArrayValue(p.memory[:]).Level(int(p.memory[0]/'a'), 1, 0)
-	return 1, nil
-}
-
-func TestListOutlivesItsPages(t *testing.T) {
-	r := columnReader{column: &column{repeated: true}, pages: &reusedPage{left: "AbcDEf"}, readSize: 1}
-	for _, want := range []string{"[A b c]", "[D]", "[E f]"} {
-		ready, err := r.moveOn(0)
-		testenv.Must(t, err)
-		r.current = ready
-		if got := fmt.Sprint(r.between(0, ready)); got != want {
-			t.Errorf("got %s, want %s", got, want)
-		}
-	}
-	if _, err := r.moveOn(0); !errors.Is(err, errFewerValues) {
-		t.Errorf("beyond the last row: got %v", err)
-	}
+func largestBatch(t *testing.T, content string, query record.Query) (rows, size int) {
+	file := store(t, content)
+	reader := record.NewReader(record.Split{Ranges: []record.Range{{File: file, End: file.Size}}, Formats: []record.Format{Format{}}}, query)
+	testenv.Must(t, reader.Each(t.Context(), func(batch *record.Batch) error {
+		rows, size = rows+len(batch.Records), max(size, len(batch.Text))
+		return nil
+	}))
+	return rows, size
 }

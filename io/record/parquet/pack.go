@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -35,6 +36,7 @@ type packer struct {
 	packed record.Packed
 	// wanted lists the rows of a batch that are.
 	wanted [batchSize]uint16
+	values []parquet.Value
 }
 
 func (p *packer) read(g group, use func(*record.Batch) error) error {
@@ -63,8 +65,39 @@ func (p *packer) copySome(reader *groupReader, position uint64) error {
 	}
 	wanted := p.choose(position, rows)
 	for i, to := range p.file.ColumnWriters() {
-		if _, err := to.WriteRowValues(reader.columns[i].keep(wanted)); err != nil {
+		if err := p.gather(&reader.columns[i], wanted); err != nil {
 			return err
+		}
+		if _, err := to.WriteRowValues(p.values); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// gather sets the values to those of some current rows.
+func (p *packer) gather(c *columnReader, rows []uint16) error {
+	// The library makes all values of a page about so many times as fast as it takes single ones.
+	const speedOfLibrary = 5
+	p.values = p.values[:0]
+	if len(rows)*speedOfLibrary < c.current || c.page == &c.joined {
+		for _, row := range rows {
+			for at, end := c.start(int(row)), c.start(int(row)+1); at < end; at++ {
+				repetition, definition := c.page.levels(at)
+				p.values = append(p.values, c.toWrite(c.page.value(at), repetition, definition))
+			}
+		}
+		return nil
+	}
+	first, size := c.start(0), c.start(c.current)-c.start(0)
+	all := slices.Grow(p.values, size)[:size]
+	p.values = all[:0]
+	if err := c.pages.fill(all, first); err != nil {
+		return err
+	}
+	for _, row := range rows {
+		for at, end := c.start(int(row)), c.start(int(row)+1); at < end; at++ {
+			p.values = append(p.values, all[at-first])
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
@@ -128,7 +129,7 @@ func TestRememberedDatesEqualThoseOfPackageTime(t *testing.T) {
 	for i := range 50_000 {
 		const decade = 10 * 365 * 24 * 3600 * 1000
 		when := time.UnixMilli((random.Int64N(2*decade) - decade) * []int64{1, 1, 1000}[i%3]).UTC()
-		if got, want := string(dates.appendText(nil, parquet.Int64Value(when.UnixMilli()))), when.Format(time.DateOnly); got != want {
+		if got, want := string(dates.appendText(nil, binary.LittleEndian.AppendUint64(nil, uint64(when.UnixMilli())))), when.Format(time.DateOnly); got != want {
 			t.Fatalf("got %s, want %s", got, want)
 		}
 	}

@@ -85,9 +85,10 @@ func (s *source) addRows(b *record.Batch, reader *groupReader) {
 
 func addValues(b *record.Batch, reader *groupReader, row int) {
 	for i := range reader.columns {
-		for _, v := range reader.columns[i].between(row, row+1) {
-			if size := len(b.Text); !v.IsNull() {
-				b.Text = reader.columns[i].appendText(b.Text, v)
+		c := &reader.columns[i]
+		for at, end := c.start(row), c.start(row+1); at < end; at++ {
+			if size, value := len(b.Text), c.page.value(at); value != nil {
+				b.Text = c.appendText(b.Text, value)
 				b.Values = append(b.Values, b.Since(size))
 			}
 		}
@@ -97,18 +98,18 @@ func addValues(b *record.Batch, reader *groupReader, row int) {
 
 // appendSpans puts the text of each current row after the batch's, and appends its span.
 func (r *columnReader) appendSpans(spans []scan.Span, b *record.Batch) []scan.Span {
-	text, values := b.Text, r.between(0, r.current)
+	if r.isText && !r.repeated && r.page.isDense() {
+		return r.appendDense(spans, b)
+	}
+	text := b.Text
 	for row := range r.current {
 		size, present := len(text), true
-		switch v := &values[row]; {
-		case r.repeated:
-			text, present = r.appendList(text, r.between(row, row+1))
-		case v.IsNull():
+		if r.repeated {
+			text, present = r.appendList(text, r.page, r.start(row), r.start(row+1))
+		} else if value := r.page.value(r.first + row); value == nil {
 			present = false
-		case r.isText:
-			text = append(text, v.ByteArray()...)
-		default:
-			text = r.appendText(text, *v)
+		} else {
+			text = r.appendText(text, value)
 		}
 		span := record.Missing
 		if present {
@@ -117,5 +118,16 @@ func (r *columnReader) appendSpans(spans []scan.Span, b *record.Batch) []scan.Sp
 		spans = append(spans, span)
 	}
 	b.Text = text
+	return spans
+}
+
+// appendDense is appendSpans with one copy for all rows.
+func (r *columnReader) appendDense(spans []scan.Span, b *record.Batch) []scan.Span {
+	offsets := r.page.offsets[r.first:][:r.current+1]
+	shift := len(b.Text) - int(offsets[0])
+	b.Text = append(b.Text, r.page.data[offsets[0]:offsets[r.current]]...)
+	for row, end := range offsets[1:] {
+		spans = append(spans, record.SpanOf(shift+int(offsets[row]), shift+int(end)))
+	}
 	return spans
 }

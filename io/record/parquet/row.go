@@ -1,51 +1,39 @@
 package parquet
 
-import (
-	"encoding/binary"
-
-	"github.com/parquet-go/parquet-go"
-)
+import "encoding/binary"
 
 // A whole record is a row's values, one after another. Each is three bytes, for how far its column
 // is from the one before and for its two levels, and then a uvarint: 0 for null, or else one more
 // than the size of the bytes that follow.
 
 func appendRow(dst []byte, reader *groupReader, row int) []byte {
-	step := 0
+	step := byte(0)
 	for i := range reader.columns {
-		values := reader.columns[i].between(row, row+1)
-		for n := range values {
-			dst, step = appendValue(dst, &values[n], step), 0
+		c := &reader.columns[i]
+		for at, end := c.start(row), c.start(row+1); at < end; at++ {
+			repetition, definition := c.page.levels(at)
+			switch value := c.page.value(at); {
+			case value == nil:
+				dst = append(dst, step, repetition, definition, 0)
+			case len(value) == 8: // as most numbers are, which need no call to be copied
+				dst = binary.LittleEndian.AppendUint64(append(dst, step, repetition, definition, 8+1), binary.LittleEndian.Uint64(value))
+			default:
+				dst = append(binary.AppendUvarint(append(dst, step, repetition, definition), uint64(len(value))+1), value...)
+			}
+			step = 0
 		}
 		step = 1
 	}
 	return dst
 }
 
-func appendValue(dst []byte, v *parquet.Value, step int) []byte {
-	dst = append(dst, byte(step), byte(v.RepetitionLevel()), byte(v.DefinitionLevel()))
-	switch kind := v.Kind(); {
-	case v.IsNull():
-		return append(dst, 0)
-	case kind == parquet.Int64 || kind == parquet.Double:
-		return binary.LittleEndian.AppendUint64(append(dst, 8+1), v.Uint64())
-	case kind == parquet.Int32 || kind == parquet.Float:
-		return binary.LittleEndian.AppendUint32(append(dst, 4+1), v.Uint32())
-	case kind == parquet.ByteArray || kind == parquet.FixedLenByteArray:
-		return append(binary.AppendUvarint(dst, uint64(len(v.ByteArray()))+1), v.ByteArray()...)
-	}
-	size := len(dst)
-	dst = v.AppendBytes(append(dst, 0))
-	dst[size] = byte(len(dst) - size)
-	return dst
-}
-
 // A rowReader goes through the values of a whole record.
 type rowReader struct {
 	rest []byte
-	// These describe the current value. Its content points into the record, and is nil for a null.
-	column, repetition, definition int
-	content                        []byte
+	// These describe the current value. It points into the record, and is nil for a null.
+	column                 int
+	repetition, definition byte
+	value                  []byte
 }
 
 func (r *rowReader) next() bool {
@@ -57,30 +45,14 @@ func (r *rowReader) next() bool {
 	if size >= 0x80 {
 		size, width = binary.Uvarint(text[3:])
 	}
-	r.column, r.repetition, r.definition = r.column+int(text[0]), int(text[1]), int(text[2])
-	r.content, r.rest = nil, text[3+width:]
+	r.column, r.repetition, r.definition = r.column+int(text[0]), text[1], text[2]
+	value, rest := []byte(nil), text[3+width:]
 	if size > 0 {
-		r.content, r.rest = r.rest[:size-1], r.rest[size-1:]
+		value, rest = rest[:size-1], rest[size-1:]
 	}
+	r.value, r.rest = value, rest
 	return true
 }
 
 // staysInColumn reports whether the next value is of the same column.
 func (r *rowReader) staysInColumn() bool { return len(r.rest) > 0 && r.rest[0] == 0 }
-
-// value returns the current value, without its levels.
-func (r *rowReader) value(kind parquet.Kind) parquet.Value {
-	switch {
-	case r.content == nil:
-		return parquet.NullValue()
-	case kind == parquet.ByteArray:
-		return parquet.ByteArrayValue(r.content)
-	case kind == parquet.Int64:
-		return parquet.Int64Value(int64(binary.LittleEndian.Uint64(r.content)))
-	}
-	return kind.Value(r.content)
-}
-
-func (r *rowReader) appendTo(values []parquet.Value, kind parquet.Kind) []parquet.Value {
-	return append(values, r.value(kind).Level(r.repetition, r.definition, r.column))
-}

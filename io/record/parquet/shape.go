@@ -57,7 +57,7 @@ func (s shape) Dialect() record.Dialect { return record.Dialect{Format: "parquet
 
 func (s shape) NewCellReader() record.CellReader {
 	p, err := s.parse()
-	var list []parquet.Value
+	var list page
 	var cells []record.Cell
 	texts := make([]byte, 0, 16*blocks.Slack)
 	return func(text []byte) ([]record.Cell, error) {
@@ -68,15 +68,16 @@ func (s shape) NewCellReader() record.CellReader {
 		r := rowReader{rest: text}
 		for r.next() {
 			c, start := &p.columns[r.column], len(texts)
-			value, present := r.content, r.content != nil
+			value, present := r.value, r.value != nil
 			if c.repeated {
-				for list = r.appendTo(list[:0], c.kind); r.staysInColumn() && r.next(); {
-					list = r.appendTo(list, c.kind)
+				list.reset()
+				for more := true; more; more = r.staysInColumn() && r.next() {
+					list.add(r.value, r.repetition, r.definition)
 				}
-				texts, present = c.appendList(texts, list)
+				texts, present = c.appendList(texts, &list, 0, list.size)
 				value = texts[start:]
 			} else if present && !c.isText {
-				texts = c.appendText(texts, r.value(c.kind))
+				texts = c.appendText(texts, value)
 				value = texts[start:]
 			}
 			if present {

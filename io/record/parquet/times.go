@@ -100,8 +100,9 @@ func appendTicks(ticks []int64, values encoding.Values) []int64 {
 			ticks = append(ticks, int64(days))
 		}
 	case encoding.Int96:
-		for _, parts := range values.Int96() {
-			days, sinceMidnight := splitInt96(parts)
+		data, _ := values.Data()
+		for value := range slices.Chunk(data, 12) {
+			days, sinceMidnight := splitInt96(value)
 			ticks = append(ticks, days*int64(day/time.Second)+int64(sinceMidnight/time.Second))
 		}
 	default:

@@ -137,6 +137,20 @@ func (w *writer) Close() error {
 	return w.file.Close()
 }
 
+// toWrite returns a value as the library takes it.
+func (c *column) toWrite(value []byte, repetition, definition byte) parquet.Value {
+	r, d := int(repetition), int(definition)
+	switch {
+	case value == nil:
+		return parquet.NullValue().Level(r, d, c.index)
+	case c.kind == parquet.ByteArray:
+		return parquet.ByteArrayValue(value).Level(r, d, c.index)
+	case c.kind == parquet.Int64:
+		return parquet.Int64Value(integer(value)).Level(r, d, c.index)
+	}
+	return c.kind.Value(value).Level(r, d, c.index)
+}
+
 // An encoder makes a small file of some rows.
 type encoder struct {
 	columns []column
@@ -154,7 +168,7 @@ func (e *encoder) encode() error {
 			text, count, after := cutRow(rest)
 			r := rowReader{rest: text}
 			for r.next() {
-				byColumn[r.column] = r.appendTo(byColumn[r.column], e.columns[r.column].kind)
+				byColumn[r.column] = append(byColumn[r.column], e.columns[r.column].toWrite(r.value, r.repetition, r.definition))
 			}
 			if last := len(e.columns); e.counts {
 				byColumn[last] = append(byColumn[last], parquet.Int64Value(count).Level(0, 0, last))
