@@ -15,6 +15,8 @@ const Slack = 64
 // A Block is some text. Its user may change it, and append to it.
 type Block struct {
 	Text []byte
+	// KnownASCII is set if the text has been checked, and has no other byte.
+	KnownASCII bool
 	// Offset is where it starts within the file's text.
 	Offset int64
 	// linesBefore is counted only in a pipe, which cannot be read again.

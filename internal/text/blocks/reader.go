@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/segmentio/asm/ascii"
 	"github.com/segmentio/asm/utf8"
 
 	"github.com/beamtally/beamtally/io/codec"
@@ -82,7 +83,7 @@ func (r *Reader) Each(ctx context.Context, use func(*Block) error) error {
 			if !got {
 				break
 			}
-			r.noteInvalid(p, block.Text)
+			r.checkText(p, block)
 			if err := use(block); err != nil {
 				return err
 			}
@@ -103,8 +104,10 @@ func (r *Reader) Close() record.Stats {
 // CheckEncoding says whether to look for invalid text, as is the default. It must come before Each.
 func (r *Reader) CheckEncoding(wanted bool) { r.unchecked = !wanted }
 
-func (r *Reader) noteInvalid(p *piece, text []byte) {
-	if r.settings.Raw || r.unchecked || r.invalid.Load() {
+func (r *Reader) checkText(p *piece, block *Block) {
+	text, checks := block.Text, !r.settings.Raw && !r.unchecked && !r.invalid.Load()
+	// The test for ASCII is several times as fast as that for UTF-8.
+	if block.KnownASCII = checks && ascii.Valid(text); block.KnownASCII || !checks {
 		return
 	}
 	// A decoder marks what it cannot read with the replacement character.

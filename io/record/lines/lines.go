@@ -90,7 +90,7 @@ func (s *source) Each(ctx context.Context, use func(*record.Batch) error) error 
 	}
 	return s.text.Each(ctx, func(block *blocks.Block) error {
 		p.batch.Text, p.batch.Position = block.Text, s.position+uint64(block.Offset)
-		lines, err := p.parse(s.terminator, use)
+		lines, err := p.parse(s.terminator, block.KnownASCII, use)
 		block.Text, p.batch.Text = p.batch.Text, nil
 		s.lines.Add(int64(lines))
 		return err

@@ -50,9 +50,9 @@ type parser struct {
 }
 
 // parse returns how many lines end in the text.
-func (p *parser) parse(terminator []byte, use func(*record.Batch) error) (lines int, err error) {
+func (p *parser) parse(terminator []byte, knownASCII bool, use func(*record.Batch) error) (lines int, err error) {
 	text := p.batch.Text
-	hasMarks := p.dropsMarks && bytes.Contains(text, byteOrderMark)
+	hasMarks := p.dropsMarks && !knownASCII && bytes.Contains(text, byteOrderMark)
 	if hasMarks && p.words {
 		blankMarks(text)
 	}
