@@ -77,7 +77,7 @@ func (p *packer) copySome(reader *groupReader, position uint64) error {
 
 // gather sets the values to those of some current rows.
 func (p *packer) gather(c *columnReader, rows []uint16) error {
-	// The library makes all values of a page about so many times as fast as it takes single ones.
+	// The library makes the values of a page about so many times as fast as we can. It has no joined row.
 	const speedOfLibrary = 5
 	p.values = p.values[:0]
 	if len(rows)*speedOfLibrary < c.current || c.page == &c.joined {
@@ -95,7 +95,7 @@ func (p *packer) gather(c *columnReader, rows []uint16) error {
 	if err := c.pages.fill(all, first); err != nil {
 		return err
 	}
-	for _, row := range rows {
+	for _, row := range rows { // the wanted ones move up over the others
 		for at, end := c.start(int(row)), c.start(int(row)+1); at < end; at++ {
 			p.values = append(p.values, all[at-first])
 		}

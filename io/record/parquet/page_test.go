@@ -52,13 +52,8 @@ func drawColumn(t *rapid.T) string {
 func TestPagesHoldTheValuesThatTheLibraryGives(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		content := drawColumn(t)
-		file, err := parquet.OpenFile(strings.NewReader(content), int64(len(content)))
-		testenv.Must(t, err)
-		columns, err := columnsOf(file.Schema())
-		testenv.Must(t, err)
-		library := file.RowGroups()[0].Rows()
+		library, reader := openFile(t, content).RowGroups()[0].Rows(), openColumn(t, content)
 		defer library.Close()
-		reader := (&source{columns: columns}).openGroup(group{RowGroup: file.RowGroups()[0]}, []int{0})
 		defer reader.close()
 		for c := &reader.columns[0]; reader.row < reader.rows; {
 			rows, err := reader.next()
@@ -155,7 +150,48 @@ func (emptyTexts) Data() encoding.Values { return encoding.ByteArrayValues(nil, 
 
 func TestEmptyTextIsNoNull(t *testing.T) {
 	r := pageReader{column: &column{kind: parquet.ByteArray}}
-	if r.takeData(emptyTexts{}); r.page.value(0) == nil {
+	if r.takeData(emptyTexts{}); r.whole.value(0) == nil {
 		t.Error("got a null")
 	}
+}
+
+func TestNullsOfALargePageTakeLittleMemory(t *testing.T) {
+	type sparse struct {
+		Number *int64 `parquet:"number,optional"`
+	}
+	rows := make([]sparse, 50_000)
+	for i := 0; i < len(rows); i += 999 {
+		rows[i].Number = new(int64(i))
+	}
+	var content strings.Builder
+	testenv.Must(t, parquet.Write(&content, rows, parquet.PageBufferSize(1<<24)))
+	reader := openColumn(t, content.String())
+	defer reader.close()
+	for c := &reader.columns[0]; reader.row < reader.rows; {
+		first := reader.row
+		ready, err := reader.next()
+		testenv.Must(t, err)
+		if c.pages.whole.size != len(rows) || cap(c.pages.entries) > 2*batchSize {
+			t.Fatalf("a page of %d values has %d entries", c.pages.whole.size, cap(c.pages.entries))
+		}
+		for i := range ready {
+			row, value := first+int64(i), c.page.value(c.start(i))
+			if (value != nil) != (row%999 == 0) || value != nil && integer(value) != row {
+				t.Fatalf("row %d has %v", row, value)
+			}
+		}
+	}
+}
+
+func openColumn(t testenv.Failer, content string) *groupReader {
+	file := openFile(t, content)
+	columns, err := columnsOf(file.Schema())
+	testenv.Must(t, err)
+	return (&source{columns: columns}).openGroup(group{RowGroup: file.RowGroups()[0]}, []int{0})
+}
+
+func openFile(t testenv.Failer, content string) *parquet.File {
+	file, err := parquet.OpenFile(strings.NewReader(content), int64(len(content)))
+	testenv.Must(t, err)
+	return file
 }

@@ -23,8 +23,9 @@ const (
 // chunkFor returns how much of a file to write at a time. Small chunks leave the disk idle between
 // them while all cores are busy, and the job waits for the whole of the last one.
 func chunkFor(size int64) int {
-	const most = 8 * hugePage
-	return int(max(min(size/16, ahead.Memory()/32, most)/hugePage, 1) * hugePage)
+	// Each core may be writing a file, with two chunks that the garbage collector does not see.
+	const most, shareOfFile, shareOfMemory = 8 * hugePage, 16, 32
+	return int(max(min(size/shareOfFile, ahead.Memory()/shareOfMemory, most)/hugePage, 1) * hugePage)
 }
 
 func setDirect(f *os.File, on bool) error {
@@ -38,9 +39,9 @@ func setDirect(f *os.File, on bool) error {
 
 // directWriter fills one buffer while the disk takes the other.
 type directWriter struct {
-	// to is file, behind what syncs it.
 	file *os.File
-	to   io.Writer
+	// to passes the chunks on to file, and has that synced.
+	to io.Writer
 	// mu guards against a compressor that writes on after its job has failed.
 	mu                     sync.Mutex
 	memory, filling, spare []byte
