@@ -42,3 +42,22 @@ func (f *Future[R]) Wait() (R, error) {
 	<-f.done
 	return f.result, f.err
 }
+
+// Ended reports whether Wait would return at once.
+func (f *Future[R]) Ended() bool {
+	select {
+	case <-f.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// Err is Wait for the error alone. A nil Future has none.
+func (f *Future[R]) Err() error {
+	if f == nil {
+		return nil
+	}
+	_, err := f.Wait()
+	return err
+}

@@ -107,9 +107,7 @@ func copyOrders(t *testing.T, pageSize int) {
 			testenv.Must(t, err)
 		}
 		testenv.Must(t, w.Close())
-		joined, err := parquet.OpenFile(strings.NewReader(written.String()), int64(written.Len()))
-		testenv.Must(t, err)
-		if groups := len(joined.RowGroups()); groups < 3 {
+		if groups := len(openFile(t, written.String()).RowGroups()); groups < 3 {
 			t.Errorf("only %d files were joined", groups)
 		}
 		checkOrders(t, store(t, written.String()), want)

@@ -190,17 +190,13 @@ func TestNotesOfArrowAreWrittenAgain(t *testing.T) {
 	const want = "in Europe/Paris"
 	var content strings.Builder
 	testenv.Must(t, parquet.Write(&content, []struct{ When int64 }{{1}}, parquet.KeyValueMetadata("ARROW:schema", want)))
-	file, err := parquet.OpenFile(strings.NewReader(content.String()), int64(content.Len()))
-	testenv.Must(t, err)
-	s, err := shapeOf(file)
+	s, err := shapeOf(openFile(t, content.String()))
 	testenv.Must(t, err)
 	var written strings.Builder
 	w, err := s.NewWriter(&written, "")
 	testenv.Must(t, err)
 	testenv.Must(t, w.Close())
-	file, err = parquet.OpenFile(strings.NewReader(written.String()), int64(written.Len()))
-	testenv.Must(t, err)
-	if got, _ := file.Lookup("ARROW:schema"); got != want {
+	if got, _ := openFile(t, written.String()).Lookup("ARROW:schema"); got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

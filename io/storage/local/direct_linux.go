@@ -45,8 +45,8 @@ type directWriter struct {
 	// mu guards against a compressor that writes on after its job has failed.
 	mu                     sync.Mutex
 	memory, filling, spare []byte
-	// written holds the outcome of the spare buffer's write, once that has ended.
-	written chan error
+	// writing is the write of the spare buffer.
+	writing *ahead.Future[struct{}]
 }
 
 func newDirectWriter(f *os.File, to io.Writer, chunk int) (*directWriter, error) {
@@ -57,16 +57,15 @@ func newDirectWriter(f *os.File, to io.Writer, chunk int) (*directWriter, error)
 		return nil, err
 	}
 	_ = unix.Madvise(memory, unix.MADV_HUGEPAGE)
-	w := &directWriter{file: f, to: to, memory: memory, written: make(chan error, 1)}
+	w := &directWriter{file: f, to: to, memory: memory}
 	w.filling, w.spare = memory[hugePage:][:0:chunk], memory[hugePage+chunk:][:0:chunk]
-	w.written <- nil
 	return w, nil
 }
 
 func (w *directWriter) release() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	_ = w.wait()
+	_ = w.writing.Err()
 	_ = unix.Munmap(w.memory)
 	w.memory, w.filling, w.spare = nil, nil, nil
 }
@@ -82,21 +81,14 @@ func (w *directWriter) Write(p []byte) (int, error) {
 		if w.filling, rest = append(w.filling, rest[:n]...), rest[n:]; len(w.filling) < cap(w.filling) {
 			break
 		}
-		if err := <-w.written; err != nil {
-			w.written <- err
+		if err := w.writing.Err(); err != nil {
 			return 0, err
 		}
 		full := w.filling
 		w.filling, w.spare = w.spare[:0], full
-		go func() { w.written <- w.writeChunk(full) }()
+		w.writing = ahead.Start(func() (struct{}, error) { return struct{}{}, w.writeChunk(full) })
 	}
 	return len(p), nil
-}
-
-func (w *directWriter) wait() error {
-	err := <-w.written
-	w.written <- err
-	return err
 }
 
 func (w *directWriter) writeChunk(chunk []byte) error {
@@ -110,7 +102,7 @@ func (w *directWriter) writeChunk(chunk []byte) error {
 
 // finish writes the last bytes, which fill no whole block, through the cache.
 func (w *directWriter) finish() error {
-	if err := cmp.Or(w.wait(), setDirect(w.file, false)); err != nil {
+	if err := cmp.Or(w.writing.Err(), setDirect(w.file, false)); err != nil {
 		return err
 	}
 	_, err := w.file.Write(w.filling)

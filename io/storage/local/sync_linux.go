@@ -3,6 +3,8 @@ package local
 import (
 	"cmp"
 	"io"
+
+	"github.com/beamtally/beamtally/internal/ahead"
 )
 
 const (
@@ -18,15 +20,12 @@ type syncingWriter struct {
 	w                 io.Writer
 	sync              func() error
 	written, unsynced int64
-	// synced holds the outcome of the latest sync, once that has ended. A failure stays there,
-	// because Linux reports it only once.
-	synced chan error
+	// latest is the last sync that was started. One that has failed stays, because Linux reports a failure only once.
+	latest *ahead.Future[struct{}]
 }
 
 func newSyncingWriter(w io.Writer, sync func() error) *syncingWriter {
-	s := &syncingWriter{w: w, sync: sync, synced: make(chan error, 1)}
-	s.synced <- nil
-	return s
+	return &syncingWriter{w: w, sync: sync}
 }
 
 func (s *syncingWriter) Write(p []byte) (int, error) {
@@ -35,21 +34,18 @@ func (s *syncingWriter) Write(p []byte) (int, error) {
 	if err != nil || s.unsynced < max(leastToSync, s.written/shareToSync) {
 		return n, err
 	}
-	select {
-	case err = <-s.synced:
-		if err != nil {
-			s.synced <- err
-			break
-		}
-		s.unsynced = 0
-		go func() { s.synced <- s.sync() }()
-	default: // one is under way
+	if s.latest != nil && !s.latest.Ended() {
+		return n, nil
 	}
-	return n, err
+	if err := s.latest.Err(); err != nil {
+		return n, err
+	}
+	s.unsynced, s.latest = 0, ahead.Start(func() (struct{}, error) { return struct{}{}, s.sync() })
+	return n, nil
 }
 
 // finish syncs the rest, and fails if any sync has.
 func (s *syncingWriter) finish() error {
 	last := s.sync()
-	return cmp.Or(<-s.synced, last)
+	return cmp.Or(s.latest.Err(), last)
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // waitForSync returns once no sync is under way.
-func waitForSync(s *syncingWriter) { s.synced <- <-s.synced }
+func waitForSync(s *syncingWriter) { _ = s.latest.Err() }
 
 func TestFailureOfASyncInTheBackgroundIsKept(t *testing.T) {
 	for _, writesOn := range []bool{false, true} {
