@@ -85,7 +85,7 @@ func (c *Collector) NewRewritingTables(rewrite func(key []byte, count int64)) (f
 }
 
 func (c *Collector) collect(s *store) error {
-	byPart := s.sortByPart(c.config.Parts, c.config.Group)
+	byPart := s.byPart(c.config.Parts, c.config.Group)
 	// The store's headers outweigh those of a run, so this is an upper bound.
 	bound := int64(len(s.bytes)-len(s.entries)*(keyHeader-lengthAt)) + int64(min(len(byPart), len(s.entries)))*runSize
 	if c.takeInline(bound) || c.config.Scratch == "" {

@@ -106,30 +106,32 @@ func (e *encoder) endBlock() {
 	e.blockDecoded = 0
 }
 
-// encode appends sorted entries as one run. Between blocks, it lets drain take
+// encode sorts entries, and appends them as one run. Between blocks, it lets drain take
 // the buffer's content.
-func (s *store) encode(entries []entry, blockSize int, buffer []byte, drain func([]byte) ([]byte, error)) (Run, []byte, error) {
+func (s *store) encode(entries []entry, blockSize int, buffer []byte, drain func([]byte) ([]byte, error)) (_ Run, _ []byte, err error) {
 	e := encoder{Payloads: s.payloads, buffer: buffer, blockSize: blockSize}
 	var previous []byte
-	for i, entry := range entries {
-		const ahead = 5 * prefetchBatch
-		if i%prefetchBatch == 0 && i+ahead < len(entries) {
-			s.prefetchKeys(entries[i+ahead:])
-			if s.hasTexts {
-				s.prefetchPayloads(entries[i+2*prefetchBatch:])
+	var kept [longestGathered + overcopy]byte
+	for group := range s.sorted(entries) {
+		for i, entry := range group {
+			const ahead = 3 * prefetchBatch
+			if s.hasTexts && i%prefetchBatch == 0 && i+ahead+prefetchBatch <= len(group) {
+				s.prefetchPayloads(group[i+ahead:])
+			}
+			if entry.offset == 0 { // it has been folded into the one before
+				continue
+			}
+			key := s.key(entry)
+			e.add(key, commonPrefix(previous, key), s.count(entry.offset), s.payload(entry.offset))
+			previous = key
+			if e.atBlockEnd() {
+				if e.buffer, err = drain(e.buffer); err != nil {
+					return Run{}, nil, err
+				}
 			}
 		}
-		if entry.offset == 0 { // it has been folded into the one before
-			continue
-		}
-		key := s.key(entry)
-		e.add(key, commonPrefix(previous, key), s.count(entry.offset), s.payload(entry.offset))
-		previous = key
-		if e.atBlockEnd() {
-			var err error
-			if e.buffer, err = drain(e.buffer); err != nil {
-				return Run{}, nil, err
-			}
+		if len(previous) <= longestGathered { // the next group may take its place
+			previous = append(kept[:0], previous...)
 		}
 	}
 	e.endBlock()

@@ -3,9 +3,9 @@ package engine
 import (
 	"bytes"
 	"encoding/binary"
+	"iter"
 	"math"
 	"math/bits"
-	"slices"
 	"unsafe"
 
 	"github.com/beamtally/beamtally/internal/text/columns"
@@ -16,12 +16,8 @@ import (
 // digits order as keys do, and two keys with equal digits both go on.
 const digitBytes = 7
 
-const (
-	// maxSmallSort is the most entries that sortSmall can take.
-	maxSmallSort = 64
-	// cachedSort is how many entries stay in the second-level cache with their keys.
-	cachedSort = 2048
-)
+// maxSmallSort is the most entries that sortSmall can take.
+const maxSmallSort = 64
 
 func toDigits(bigEndian uint64, left uint32) uint64 {
 	kept := uint64(min(left, digitBytes))
@@ -35,11 +31,10 @@ func (s *store) digits(e entry, depth uint32) uint64 {
 	return toDigits(binary.BigEndian.Uint64(raw[:]), e.size-depth)
 }
 
-// sortByPart orders the entries by part and then key, and returns each part's.
-func (s *store) sortByPart(parts, group int) [][]entry {
+// byPart returns the entries of each part.
+func (s *store) byPart(parts, group int) [][]entry {
 	s.spare = withRoom(s.spare[:0], len(s.entries), s.maxKeys)[:len(s.entries)]
 	if parts == 1 {
-		s.sort(s.entries, s.spare, 0, false)
 		return [][]entry{s.entries}
 	}
 	sizes := make([]int, parts)
@@ -55,9 +50,6 @@ func (s *store) sortByPart(parts, group int) [][]entry {
 	}
 	for _, e := range s.spare {
 		byPart[e.digits] = append(byPart[e.digits], entry{s.digits(e, 0), e.offset, e.size})
-	}
-	for _, entries := range byPart {
-		s.sort(entries, s.spare[:len(entries)], 0, false)
 	}
 	return byPart
 }
@@ -82,6 +74,30 @@ func partOf(key []byte, parts int) uint32 {
 	return uint32(hash&0x7fffffff) % uint32(parts)
 }
 
+// sorted yields some entries in order, a group at a time. A group and its keys are valid until the next.
+func (s *store) sorted(entries []entry) iter.Seq[[]entry] {
+	return func(yield func([]entry) bool) { s.sortGroups(entries, s.spare[:len(entries)], 0, yield) }
+}
+
+// sortGroups is sort, down to groups whose keys fit in the cache. It reports whether to go on.
+func (s *store) sortGroups(entries, other []entry, depth uint32, yield func([]entry) bool) bool {
+	if len(entries) <= maxGroup {
+		s.gather(entries)
+		s.sort(entries, other, depth, false)
+		return yield(entries)
+	}
+	var memory [256]uint32
+	depth, ends := s.split(entries, other, depth, &memory)
+	start := uint32(0)
+	for _, end := range ends {
+		if !s.sortGroups(other[start:end], entries[start:end], depth, yield) {
+			return false
+		}
+		start = end
+	}
+	return len(ends) > 0 || yield(entries[:1])
+}
+
 // sort is a most-significant-digit radix sort of keys that agree before
 // depth. Each pass moves the entries between two buffers of one size, and the
 // result ends up in other if intoOther is set.
@@ -90,26 +106,13 @@ func (s *store) sort(entries, other []entry, depth uint32, intoOther bool) {
 		s.sortSmall(entries, other, depth, intoOther)
 		return
 	}
-	differing := differingBits(entries)
-	if differing == 0 {
-		depth, differing = s.descend(entries, depth)
-	}
-	if differing == 0 {
-		s.fold(entries)
+	var memory [256]uint32
+	depth, ends := s.split(entries, other, depth, &memory)
+	if len(ends) == 0 {
 		copy(other, entries)
-		return
 	}
-
-	// The pass takes the eight bits from the highest that differs.
-	shift := uint(max(bits.Len64(differing)-8, 0))
-	var ends [256]uint32
 	start := uint32(0)
-	for _, end := range distribute(entries, other, shift, &ends) {
-		// Ties need more of each key. Loading them all at once, as soon as they will
-		// stay in the cache, saves waiting for one after another.
-		if len(entries) > cachedSort && end-start <= cachedSort {
-			s.prefetchFrom(other[start:end], depth+digitBytes)
-		}
+	for _, end := range ends {
 		if end-start > 1 {
 			s.sort(other[start:end], entries[start:end], depth, !intoOther)
 		} else {
@@ -119,29 +122,30 @@ func (s *store) sort(entries, other []entry, depth uint32, intoOther bool) {
 	}
 }
 
+// split moves the entries into buckets in other, by the eight bits from the highest that differs. It returns the
+// depth of their digits, and where each bucket ends. If all keys are equal, they are folded and there is no bucket.
+func (s *store) split(entries, other []entry, depth uint32, memory *[256]uint32) (_ uint32, ends []uint32) {
+	differing := differingBits(entries)
+	if differing == 0 {
+		depth, differing = s.descend(entries, depth)
+	}
+	if differing == 0 {
+		s.fold(entries)
+		return depth, nil
+	}
+	return depth, distribute(entries, other, uint(max(bits.Len64(differing)-8, 0)), memory)
+}
+
 // fold gives the first of some equal keys their sum and their least payload, and blanks out the others.
 func (s *store) fold(equal []entry) {
 	for _, e := range equal[1:] {
 		s.addCount(equal[0].offset, s.count(e.offset))
 		if s.payloads && bytes.Compare(s.payload(e.offset), s.payload(equal[0].offset)) < 0 {
-			copy(s.bytes[equal[0].offset-payloadAt:], s.bytes[e.offset-payloadAt:e.offset-countAt])
+			copy(s.bytes[equal[0].offset-payloadAt:equal[0].offset], s.bytes[e.offset-payloadAt:e.offset-countAt])
 		}
 	}
 	clear(equal[1:])
 	s.folded += len(equal) - 1
-}
-
-// prefetchFrom starts loading those keys that go on beyond depth.
-func (s *store) prefetchFrom(entries []entry, depth uint32) {
-	var offsets [batchSize]uint32
-	for batch := range slices.Chunk(entries, batchSize) {
-		n := 0
-		for _, e := range batch {
-			offsets[uint8(n)] = e.offset + depth
-			n += oneIf(e.size > depth)
-		}
-		prefetch(unsafe.Pointer(unsafe.SliceData(s.bytes)), offsets[:n], overcopy-1)
-	}
 }
 
 // descend moves entries whose digits are all equal on to a depth at which they differ.

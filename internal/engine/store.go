@@ -48,19 +48,22 @@ type store struct {
 	maxKeys, maxBytes int
 }
 
+// slack is the spare capacity to keep. Keys are gathered there.
+func (s *store) slack() int { return storeSlack + min(len(s.bytes)/16, gatherRoom) }
+
 func (s *store) fits(keys, size int) bool {
-	return len(s.entries)+keys <= s.maxKeys && len(s.bytes)+size+storeSlack <= s.maxBytes
+	return len(s.entries)+keys <= s.maxKeys && len(s.bytes)+size+s.slack() <= s.maxBytes
 }
 
 // hasRoom reports whether one more key can be added without reserving.
 func (s *store) hasRoom(size int) bool {
-	return len(s.entries) < cap(s.entries) && len(s.bytes)+size+storeSlack <= cap(s.bytes)
+	return len(s.entries) < cap(s.entries) && len(s.bytes)+size+s.slack() <= cap(s.bytes)
 }
 
 // reserve makes room, beyond the limits if a single batch needs that.
 func (s *store) reserve(keys, size int) {
 	s.entries = withRoom(s.entries, keys, s.maxKeys)
-	s.bytes = withRoom(s.bytes, size+storeSlack, s.maxBytes)
+	s.bytes = withRoom(s.bytes, size+s.slack(), s.maxBytes)
 }
 
 func (s *store) clear() {
@@ -117,11 +120,11 @@ func (s *store) keyAt(offset uint32) []byte {
 }
 
 func (s *store) count(offset uint32) int64 {
-	return int64(binary.LittleEndian.Uint64(s.bytes[offset-countAt:]))
+	return int64(binary.LittleEndian.Uint64(s.bytes[offset-countAt : offset]))
 }
 
 func (s *store) addCount(offset uint32, count int64) {
-	binary.LittleEndian.PutUint64(s.bytes[offset-countAt:], uint64(s.count(offset)+count))
+	binary.LittleEndian.PutUint64(s.bytes[offset-countAt:offset], uint64(s.count(offset)+count))
 }
 
 // payload returns the payload of the key at offset, or nil.
@@ -129,7 +132,7 @@ func (s *store) payload(offset uint32) []byte {
 	if !s.payloads {
 		return nil
 	}
-	if at := binary.LittleEndian.Uint32(s.bytes[offset-payloadAt:]); at != 0 {
+	if at := binary.LittleEndian.Uint32(s.bytes[offset-payloadAt : offset]); at != 0 {
 		return s.keyAt(at)
 	}
 	return nil
@@ -165,31 +168,4 @@ func (s *store) offerPayload(offset uint32, p payload) {
 	s.bytes, s.hasTexts = binary.LittleEndian.AppendUint32(s.bytes, uint32(size)), s.hasTexts || size > positionSize
 	binary.LittleEndian.PutUint32(s.bytes[offset-payloadAt:], uint32(len(s.bytes)))
 	s.bytes = AppendBytes(binary.BigEndian.AppendUint64(s.bytes, p.position), p.text)
-}
-
-// prefetchKeys starts loading the headers, first bytes and ends of the first few keys.
-func (s *store) prefetchKeys(entries []entry) {
-	var starts, ends [prefetchBatch]uint32
-	n := min(len(entries), prefetchBatch)
-	for i, e := range entries[:n] {
-		// A folded entry has no offset, and without assembly a prefetch is a real load.
-		starts[i], ends[i] = max(e.offset, keyHeader)-keyHeader, e.offset+e.size
-	}
-	base := unsafe.Pointer(unsafe.SliceData(s.bytes))
-	prefetch(base, starts[:n], keyHeader+overcopy-1)
-	// The wide copy of a key's last bytes, or of the payload after it, reads that far.
-	prefetch(base, ends[:n], lengthAt+overcopy-1)
-}
-
-// prefetchPayloads starts loading the first four cache lines of some keys' payloads.
-func (s *store) prefetchPayloads(entries []entry) {
-	var starts, middles [prefetchBatch]uint32
-	last := uint32(max(len(s.bytes)-cacheLine, 0))
-	for i, e := range entries[:prefetchBatch] {
-		at := binary.LittleEndian.Uint32(s.bytes[max(e.offset, payloadAt)-payloadAt:]) - lengthAt
-		starts[i], middles[i] = min(at, last), min(at+2*cacheLine, last)
-	}
-	base := unsafe.Pointer(unsafe.SliceData(s.bytes))
-	prefetch(base, starts[:], cacheLine)
-	prefetch(base, middles[:], cacheLine)
 }
