@@ -21,7 +21,7 @@ type Renderer func(records *Records, out *Output) error
 
 // Merge says what is to become of merged records.
 type Merge struct {
-	// NewRenderer is called once for each goroutine, before any starts.
+	// NewRenderer is called once for each goroutine, while no renderer runs.
 	NewRenderer func() Renderer
 	// Write, if set, gets the rendered bytes in key order, on the caller's goroutine.
 	Write func([]byte) error
@@ -29,7 +29,7 @@ type Merge struct {
 	MinCount int64
 	// Serial makes one renderer see all records.
 	Serial bool
-	// SerialBelow does so only if some key is below it.
+	// SerialBelow gives the keys below it to the first renderer. Others get keys only if they are made after that.
 	SerialBelow string
 	// Group, if not 0, gives the keys that share so many leading columns to one renderer.
 	Group int

@@ -35,29 +35,31 @@ func (r Runs) canSumPiles() bool {
 // and in order, and the others in none.
 func (r Runs) sumPiles(ctx context.Context, merge Merge) (first Totals, err error) {
 	var from string
+	render := merge.NewRenderer()
 	if slices.ContainsFunc(r.List, func(run Run) bool { return run.mayHaveBelow(merge.SerialBelow) }) {
-		render := merge.NewRenderer()
-		from, merge.Serial, merge.NewRenderer = merge.SerialBelow, true, func() Renderer { return render }
-		low := r
+		from = merge.SerialBelow
+		low, serial := r, merge
+		serial.Serial, serial.NewRenderer = true, func() Renderer { return render }
 		if low.List, err = sortPiles(ctx, r.Config, r.List, from); err == nil {
-			first, err = low.Merge(ctx, merge)
+			first, err = low.Merge(ctx, serial)
 		}
 		if err != nil {
 			return Totals{}, err
 		}
 	}
-	rest, err := r.sumBuckets(ctx, merge, from)
+	rest, err := r.sumBuckets(ctx, merge, render, from)
 	return Totals{first.Distinct + rest.Distinct, first.Counted + rest.Counted}, err
 }
 
-// sumBuckets leaves out the keys below from.
-func (r Runs) sumBuckets(ctx context.Context, merge Merge, from string) (Totals, error) {
+// sumBuckets leaves out the keys below from. It makes the renderers beside the first.
+func (r Runs) sumBuckets(ctx context.Context, merge Merge, first Renderer, from string) (Totals, error) {
 	workers := r.Config.Workers()
 	if merge.Serial {
 		workers = 1
 	}
 	renderers := make(chan Renderer, workers)
-	for range workers {
+	renderers <- first
+	for range workers - 1 {
 		renderers <- merge.NewRenderer()
 	}
 	var distinct, counted atomic.Int64

@@ -146,7 +146,7 @@ func TestPilesAreSortedWhereOrderIsNeeded(t *testing.T) {
 		"only to one visitor": {runs, Recount{AnyOrder: true, Serial: true}, 0},
 	} {
 		got, byVisitor := visitAll(t, c.runs, c.pass)
-		if !maps.Equal(got, want) || len(byVisitor) != 1 || !slices.Equal(byVisitor[0][:c.inOrder], sorted[:c.inOrder]) {
+		if !maps.Equal(got, want) || (len(byVisitor) == 1) != c.pass.Serial || !slices.Equal(byVisitor[0][:c.inOrder], sorted[:c.inOrder]) {
 			t.Errorf("%s: %d visitors have got %d keys of %d, or in the wrong order", name, len(byVisitor), len(got), len(want))
 		}
 	}

@@ -110,8 +110,8 @@ func (e *encoder) endBlock() {
 // the buffer's content.
 func (s *store) encode(entries []entry, blockSize int, buffer []byte, drain func([]byte) ([]byte, error)) (_ Run, _ []byte, err error) {
 	e := encoder{Payloads: s.payloads, buffer: buffer, blockSize: blockSize}
-	var previous []byte
-	var kept [longestGathered + overcopy]byte
+	var previous, kept []byte
+	var wasGathered bool
 	for group := range s.sorted(entries) {
 		for i, entry := range group {
 			const ahead = 3 * prefetchBatch
@@ -123,15 +123,16 @@ func (s *store) encode(entries []entry, blockSize int, buffer []byte, drain func
 			}
 			key := s.key(entry)
 			e.add(key, commonPrefix(previous, key), s.count(entry.offset), s.payload(entry.offset))
-			previous = key
+			previous, wasGathered = key, int(entry.offset) > len(s.bytes)
 			if e.atBlockEnd() {
 				if e.buffer, err = drain(e.buffer); err != nil {
 					return Run{}, nil, err
 				}
 			}
 		}
-		if len(previous) <= longestGathered { // the next group may take its place
-			previous = append(kept[:0], previous...)
+		if wasGathered { // the next group will take its place
+			kept = append(kept[:0], previous...)
+			previous = kept
 		}
 	}
 	e.endBlock()

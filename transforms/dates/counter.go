@@ -76,9 +76,10 @@ type counter struct {
 	keys       keyBatch
 	err        error
 
-	recent [recentSlots]recentStamp
-	used   []uint16
-	memo   datetext.Memo
+	recent    [recentSlots]recentStamp
+	used      []uint16
+	memo      datetext.Memo
+	reorderer reorderer
 
 	// indexes lists the records of a batch that are still to be counted, and stamps has theirs.
 	indexes []int32
@@ -95,6 +96,7 @@ func (c *counter) Map(batch *record.Batch, emit *tally.Emitter) error {
 		return nil
 	}
 	c.findAll(batch)
+	c.reorder()
 	c.count(batch)
 	c.keys.handOver(emit)
 	return c.err
@@ -181,22 +183,24 @@ func (c *counter) review(stamp datetext.Stamp, r record.Record) bool {
 		c.fail("the date in %.200q has no year, which weeks, years, zones and ranges need\nGive it with dates.Params.Year", r.Text())
 	}
 	lacksDay := yearless && c.Year != 0 && stamp.InYear(c.Year)|stamp.InYear(c.Year+1) == 0
-	if lacksDay || !stamp.HasTime() && c.By.Grain() != datetext.Days {
+	if lacksDay || c.lacksTime(stamp) {
 		return false
 	}
 	if stamp.IsUnclear() && c.zone != nil {
 		c.emit.Note(UnclearTime, r)
 	}
-	switch day := stamp.Truncate(datetext.Days); {
+	switch {
 	case c.final && stamp.Only() == 0:
 		c.fail("with sessions or triggers, nothing can show whether the day or the month comes first in %.200q%s", r.Text(), sayWhich)
 	case c.final:
-	case stamp.NeedsOrder():
-		c.addEvidence(tagOrder, day)
 	case yearless && c.Year != 0:
-		c.addEvidence(tagYearless, datetext.Date(0, day.Month(), day.Day()))
+		c.addEvidence(tagYearless, datetext.Date(0, stamp.Month(), stamp.Day()))
 	}
 	return c.err == nil
+}
+
+func (r *rules) lacksTime(stamp datetext.Stamp) bool {
+	return !stamp.HasTime() && r.By.Grain() != datetext.Days
 }
 
 func (c *counter) fail(format string, args ...any) {
@@ -284,5 +288,6 @@ func (c *counter) Flush(emit *tally.Emitter) error {
 		c.replace(slot, 0)
 	}
 	c.used = c.used[:0]
+	c.reorderer.forget()
 	return c.err
 }

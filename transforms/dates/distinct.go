@@ -31,7 +31,7 @@ const valueSlotBits, longestRecentGroup = 12, 128
 func (n *namer) countValue(start datetext.Stamp, columns []byte, emit *tally.Emitter) {
 	value := n.valueIn(columns)
 	group, count := columns[:len(columns)-len(value)], int64(min(len(value), 1)) // an empty value is none
-	if n.anyUnsettled {
+	if n.unsettled.holds(start) {
 		n.add(start, columns, count, emit)
 		return
 	}
@@ -43,7 +43,6 @@ func (n *namer) countValue(start datetext.Stamp, columns []byte, emit *tally.Emi
 	if len(group) > 0 {
 		hash ^= maphash.Bytes(groupSeed, group)
 	}
-	const oddGoldenRatio = 0x9e3779b97f4a7c15
 	recent := &n.values[hash*oddGoldenRatio>>(64-valueSlotBits)]
 	if recent.start != start || len(group) > 0 && !bytes.Equal(recent.group, group) {
 		n.addValues(recent, emit)
@@ -51,6 +50,8 @@ func (n *namer) countValue(start datetext.Stamp, columns []byte, emit *tally.Emi
 	}
 	recent.count += count
 }
+
+const oddGoldenRatio = 0x9e3779b97f4a7c15
 
 var groupSeed = maphash.MakeSeed()
 

@@ -16,15 +16,38 @@ type orders struct {
 	ruledOut [datetext.Spellings][datetext.Orders]datetext.Stamp
 }
 
-func (o *orders) see(stamp datetext.Stamp) {
+// see reports whether a stamp has ruled out one more order.
+func (o *orders) see(stamp datetext.Stamp) (isNews bool) {
 	for order := range datetext.Orders {
 		if against := &o.ruledOut[stamp.Spelling()][order]; *against == 0 && stamp.Read(order) == 0 {
-			*against = stamp
+			*against, isNews = stamp, true
 		}
 	}
+	return isNews
 }
 
-// read returns a stamp in the only way that all dates of its spelling allow.
+// only returns the order of a spelling, if just one is left.
+func (o *orders) only(spelling int) (only datetext.Order, ok bool) {
+	left := 0
+	for order := range datetext.Orders {
+		if o.ruledOut[spelling][order] == 0 {
+			only, left = order, left+1
+		}
+	}
+	return only, left == 1
+}
+
+// contradiction returns an error if no order is left for a spelling.
+func (o *orders) contradiction(spelling int) error {
+	against := o.ruledOut[spelling]
+	if slices.Contains(against[:], 0) {
+		return nil
+	}
+	return fault.Input("the dates contradict each other: the month does not come first in %s, nor the day in %s%s",
+		against[datetext.MonthFirst].Written(), against[datetext.DayFirst].Written(), sayWhich)
+}
+
+// read returns a stamp in the only way that all dates of its spelling allow. They must not contradict each other.
 func (o *orders) read(stamp datetext.Stamp) (only datetext.Stamp, _ error) {
 	if !stamp.NeedsOrder() {
 		return stamp, nil
@@ -41,10 +64,6 @@ func (o *orders) read(stamp datetext.Stamp) (only datetext.Stamp, _ error) {
 		default:
 			only = read
 		}
-	}
-	if only == 0 {
-		return 0, fault.Input("the dates contradict each other: the month does not come first in %s, nor the day in %s%s",
-			against[datetext.MonthFirst].Written(), against[datetext.DayFirst].Written(), sayWhich)
 	}
 	return only, nil
 }

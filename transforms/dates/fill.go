@@ -21,17 +21,22 @@ type extent struct {
 	seen int64
 }
 
+func (e extent) with(start datetext.Stamp) extent {
+	if e.seen == 0 {
+		e.first = start
+	}
+	if start != e.last {
+		e.seen++
+	}
+	e.first, e.last = min(e.first, start), max(e.last, start)
+	return e
+}
+
+func (e extent) holds(start datetext.Stamp) bool { return e.first <= start && start <= e.last }
+
 func (e extents) extend(columns []byte, start datetext.Stamp) {
 	line := timeline{string(columns), start.Year() == 0}
-	known := e[line]
-	if known.seen == 0 {
-		known.first = start
-	}
-	if start != known.last {
-		known.seen++
-	}
-	known.first, known.last = min(known.first, start), max(known.last, start)
-	e[line] = known
+	e[line] = e[line].with(start)
 }
 
 // Flush adds zero to every period within each extent. There are none unless Fill is set.

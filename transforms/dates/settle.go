@@ -31,12 +31,7 @@ func (s settlement) NewRekeyer(_ tally.Schema, totals tally.Totals) (tally.Rekey
 	if skipped := totals.Notes[rules.skipNote()].Count; err == nil && skipped > 0 && skipped == totals.Lines-totals.Filtered {
 		err = rules.noDateError(totals)
 	}
-	n := &namer{rules: rules, extents: extents{}}
-	if s.Distinct != "" {
-		n.values = make([]valueCount, 1<<valueSlotBits)
-	}
-	n.beginning = sync.OnceValue(n.calendar.beginning)
-	return n, err
+	return newNamer(rules), err
 }
 
 func (r *rules) noDateError(totals tally.Totals) error {
@@ -72,10 +67,26 @@ type namer struct {
 	// Unsettled keys come in the order of their stamps, so the last one's period is kept.
 	stamp, start datetext.Stamp
 	key          []byte
-	// anyUnsettled is set once a value has been filed under its period here.
-	anyUnsettled bool
+	// unsettled spans the periods under which values have been filed here.
+	unsettled extent
 	// values counts the distinct values of recent periods and groups.
 	values []valueCount
+}
+
+func newNamer(r rules) *namer {
+	n := &namer{rules: r, extents: extents{}}
+	if r.Distinct != "" {
+		n.values = make([]valueCount, 1<<valueSlotBits)
+	}
+	n.beginning = sync.OnceValue(n.calendar.beginning)
+	return n
+}
+
+// Fork returns a namer for more of the settled keys.
+func (n *namer) Fork() tally.Rekeyer {
+	fork := newNamer(n.rules)
+	fork.unsettled, fork.named, fork.name, fork.shifts = n.unsettled, 0, nil, nil
+	return fork
 }
 
 func (n *namer) Rekey(rows *tally.Rows, emit *tally.Emitter) (err error) {
@@ -83,6 +94,7 @@ func (n *namer) Rekey(rows *tally.Rows, emit *tally.Emitter) (err error) {
 		switch tag, rest := rows.Key()[0], rows.Key()[1:]; tag {
 		case tagOrder:
 			n.orders.see(stampIn(rest))
+			err = n.orders.contradiction(stampIn(rest).Spelling())
 		case tagYearless:
 			n.calendar.days = append(n.calendar.days, stampIn(rest))
 		case tagBeginning:
@@ -122,12 +134,13 @@ func (n *namer) count(stamp datetext.Stamp, columns []byte, count int64, emit *t
 			return err
 		}
 	}
+	if n.start == 0 {
+		return nil
+	}
 	if n.Distinct != "" { // a key without a value counts values, and an empty one is none
-		n.anyUnsettled, count = true, int64(min(len(n.valueIn(columns)), 1))
+		n.unsettled, count = n.unsettled.with(n.start), int64(min(len(n.valueIn(columns)), 1))
 	}
-	if n.start != 0 {
-		n.add(n.start, columns, count, emit)
-	}
+	n.add(n.start, columns, count, emit)
 	return nil
 }
 

@@ -83,9 +83,12 @@ func (c *counter) findLeading(batch *record.Batch, values []scan.Span, inField b
 // findRecalled is findSome for all records, where their dates are whole fields.
 func (c *counter) findRecalled(batch *record.Batch, values []scan.Span) {
 	c.stamps = slices.Grow(c.stamps[:0], len(values))[:len(values)]
+	areEpochs := c.finder.BareEpoch(values[0].In(batch.Text)) != 0
 	for i, value := range values {
-		stamp := c.finder.BareEpoch(value.In(batch.Text))
-		if stamp == 0 {
+		var stamp datetext.Stamp
+		if areEpochs {
+			stamp = c.finder.BareEpoch(value.In(batch.Text))
+		} else {
 			stamp = c.finder.Recall(value.In(batch.Text))
 		}
 		if stamp == 0 {

@@ -33,6 +33,13 @@ type Rekeyer interface {
 	Rekey(*Rows, *Emitter) error
 }
 
+// A Forker is the [Rekeyer] of a plan with SerialBelow.
+type Forker interface {
+	// Fork returns a rekeyer for another goroutine. It gets only rows from that bound on, and none
+	// unless those below it have been seen before this call.
+	Fork() Rekeyer
+}
+
 // A Plan says what a [Pass] makes.
 type Plan struct {
 	// Schema is that of the new keys, which keep nothing. If they are Ranked, the totals
@@ -44,7 +51,7 @@ type Plan struct {
 	Parts int
 	// Serial gives all rows of a part to one rekeyer, and Grouped all those of a group of the old keys.
 	Serial, Grouped bool
-	// SerialBelow is Serial for only those parts that have a key below it.
+	// SerialBelow gives the rows below it to one rekeyer, before any others. That must be a [Forker].
 	SerialBelow string
 	// AnyOrder lets rows come in no order, which is faster for those of a [Schema.Unordered]. Those below
 	// SerialBelow still come first, and in order.
@@ -168,12 +175,13 @@ func (fn *rekeyFn) recount(ctx context.Context, from content, plan Plan, parts i
 		parts = 1
 	}
 	var flushes []func() error
+	newRekeyer := fn.rekeyers(from, plan)
 	byPart, merged, err := from.Sorted.Recount(ctx, engine.Recount{
 		Parts: parts, Group: plan.Schema.Group, Unordered: plan.Schema.Unordered, AnyOrder: plan.AnyOrder,
 		Serial: plan.Serial, SerialBelow: plan.SerialBelow, Grouped: plan.Grouped, MinCount: from.Schema.MinCount,
 		NewVisitor: func(into *engine.Table) func(*engine.Records) error {
 			emit := newEmitter(plan.Schema, into)
-			rekeyer, err := fn.pass.NewRekeyer(from.Schema, from.Totals)
+			rekeyer, err := newRekeyer()
 			flushes = append(flushes, func() error {
 				if flusher, ok := rekeyer.(Flusher); ok && err == nil {
 					err = flusher.Flush(emit)
@@ -197,6 +205,24 @@ func (fn *rekeyFn) recount(ctx context.Context, from content, plan Plan, parts i
 		},
 	})
 	return byPart, from.totalsWith(merged), err
+}
+
+// rekeyers returns what makes the rekeyers of one part.
+func (fn *rekeyFn) rekeyers(from content, plan Plan) func() (Rekeyer, error) {
+	var first Forker
+	return func() (Rekeyer, error) {
+		if first != nil {
+			return first.Fork(), nil
+		}
+		rekeyer, err := fn.pass.NewRekeyer(from.Schema, from.Totals)
+		if err != nil || plan.SerialBelow == "" {
+			return rekeyer, err
+		}
+		if first, _ = rekeyer.(Forker); first == nil {
+			return nil, fault.Params("tally.Plan.SerialBelow needs a tally.Forker, and %T is none", rekeyer)
+		}
+		return rekeyer, nil
+	}
 }
 
 // AsRanked returns the schema of a pass that only ranks the rows of s.

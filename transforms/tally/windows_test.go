@@ -118,6 +118,14 @@ func TestDatesAreSettledInEachWindow(t *testing.T) {
 	})
 }
 
+func TestSessionsTakeDatesThatHaveOneReading(t *testing.T) {
+	beamtest.Run(t, "", func(s beam.Scope) {
+		lines := beam.ParDo(s, atLeadingSecond, beam.Create(s, "0 13/2/2024", "1 13/2/2024"))
+		counts := dates.Count(s, beam.WindowInto(s, window.NewSessions(time.Minute), lines), dates.Params{})
+		beamtest.EqualCounts(s, beam.WindowInto(s, window.NewGlobalWindows(), counts), "2024-02-13=2")
+	})
+}
+
 // The tables are far too small for the keys, and the timestamps no longer tell the windows.
 func TestFixedWindowsSumWithinBundles(t *testing.T) {
 	var lines []string

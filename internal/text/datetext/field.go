@@ -37,12 +37,16 @@ func (f *Finder) Recall(value []byte) Stamp {
 	clock, zone, hasISOTime := cutISOTime(t)
 	size := isoDateSize
 	switch {
-	case f.Clock && (!hasISOTime || !f.zone.known || len(zone)+len(f.zone.text) > 0 && !bytes.Equal(zone, f.zone.text)):
-		return 0
 	case !hasISOTime:
-		size = t.sizeBeforeClock()
+		if size = t.sizeBeforeClock(); f.Clock {
+			clock = t[size:].bareClock()
+		}
+	case f.zone.known && (len(zone)+len(f.zone.text) == 0 || bytes.Equal(zone, f.zone.text)):
+		clock |= f.zone.bits
+	default:
+		clock = 0
 	}
-	if !canRemember(size) || cap(t) < spellingSize {
+	if f.Clock && clock == 0 || !canRemember(size) || cap(t) < spellingSize {
 		return 0
 	}
 	key := spellingOfDate((*[spellingSize]byte)(t[:spellingSize]), size)
@@ -50,7 +54,7 @@ func (f *Finder) Recall(value []byte) Stamp {
 	case known.spelling != key:
 		return 0
 	case f.Clock:
-		return known.stamp | clock | f.zone.bits
+		return known.stamp | clock
 	default:
 		return known.stamp & dayBits
 	}
@@ -122,6 +126,31 @@ func (t text) sizeBeforeClock() int {
 		return 0
 	}
 	return lead
+}
+
+// bareClock reads the rest of a value after sizeBeforeClock, if that is only a time like 9:05 or 09:05:30 PM.
+func (t text) bareClock() (clock Stamp) {
+	if len(t) < len(" 9:05") {
+		return 0
+	}
+	hour, size := leadingNumber(t.eight(1))
+	rest := t[min(int(size)+len(" :"), len(t)):]
+	if len(rest) < 2 || !isDigit(rest[0]) || !isDigit(rest[1]) {
+		return 0
+	}
+	minute, rest := int(rest[0]-'0')*10+int(rest[1]-'0'), rest[2:]
+	if len(rest) >= len(":30") && rest[0] == ':' && isDigit(rest[1]) && isDigit(rest[2]) {
+		rest = rest[len(":30"):]
+	}
+	if len(rest) == len(" PM") && rest[0] == ' ' && rest[2]|0x20 == 'm' && hour <= 12 {
+		// No branch, since the half cannot be predicted.
+		isAM, isPM := oneIf(rest[1]|0x20 == 'a'), oneIf(rest[1]|0x20 == 'p')
+		hour, rest = hour%12+12*isPM, rest[len(" PM")*(isAM+isPM):]
+	}
+	if len(rest) > 0 || hour > 23 || minute > 59 {
+		return 0
+	}
+	return clock.At(hour, minute)
 }
 
 const isoDateSize = len("2024-03-09")
