@@ -15,10 +15,10 @@ import (
 type Answerer struct {
 	query      Query
 	conditions []Condition
-	// origins says where each field comes from: the query's, and then one for each condition.
-	origins []origin
-	request Request
-	direct  bool
+	// These say where the fields of the query and of the conditions come from.
+	asked, tested []origin
+	request       Request
+	direct        bool
 
 	out      Batch
 	kept     []int
@@ -51,22 +51,27 @@ func NewAnswerer(query Query, conditions []Condition, file storage.Path) *Answer
 			a.request.Names = append(a.request.Names, name)
 		}
 	}
-	for _, field := range query.Fields {
-		a.addField(field, file)
-	}
 	for _, condition := range conditions {
-		a.addField(condition.Field, file)
+		a.tested = append(a.tested, a.addField(condition.Field, file))
+	}
+	testsFields := len(a.request.Fields) > 0
+	for _, field := range query.Fields {
+		a.asked = append(a.asked, a.addField(field, file))
 	}
 	a.request.Names = append(a.request.Names, a.request.Fields...)
 	a.direct = len(conditions) == 0 && len(a.request.Fields) == len(query.Fields)
 	if a.direct {
 		a.request.Resolution, a.request.Wanted, a.request.Unchanged = query.Resolution, query.Wanted, query.Unchanged
 	}
+	// Beside another field, records are not taken together. The query's last field must be the request's.
+	if testsFields && (query.Pick != nil || len(a.asked) > 0 && a.asked[len(a.asked)-1].index >= 0) {
+		a.request.Resolution = query.Resolution
+	}
 	a.request.WordsWillDo = a.direct && a.request.Values && query.Unit == Words
 	return a
 }
 
-func (a *Answerer) addField(field string, file storage.Path) {
+func (a *Answerer) addField(field string, file storage.Path) origin {
 	from := origin{index: isRecord}
 	if value, ok := partitionOf(file, field); ok {
 		from = origin{isFixed, value}
@@ -75,7 +80,7 @@ func (a *Answerer) addField(field string, file storage.Path) {
 	} else {
 		a.request.FieldsOnly = false
 	}
-	a.origins = append(a.origins, from)
+	return from
 }
 
 // partitionOf returns the value in a folder of file that is called field=value, as Hive writes
@@ -170,12 +175,7 @@ func (a *Answerer) cutWords(batch *Batch, values []scan.Span, use func(*Batch) e
 
 // filter returns the records that meet the conditions, with the fields of the query.
 func (a *Answerer) filter(in *Batch) *Batch {
-	a.kept = a.kept[:0]
-	for i := range in.Records {
-		if a.meets(in.Record(i)) {
-			a.kept = append(a.kept, i)
-		}
-	}
+	a.applyConditions(in)
 	a.filtered += int64(len(in.Records) - len(a.kept))
 
 	out, asked := &a.out, len(a.query.Fields)
@@ -184,12 +184,12 @@ func (a *Answerer) filter(in *Batch) *Batch {
 	out.Reset(len(in.Text), asked+len(in.Fields)-len(a.request.Fields))
 	out.Records = pick(out.Records, in.Records, a.kept)
 	if in.Positions != nil {
-		out.Positions = pick(out.Positions[:0], in.Positions, a.kept)
+		out.Positions = pick(out.Positions, in.Positions, a.kept)
 	}
 	for i := range out.Fields {
 		from := origin{index: len(in.Fields) - 1} // the one that has been picked
 		if i < asked {
-			from = a.origins[i]
+			from = a.asked[i]
 		}
 		if from.index >= 0 {
 			out.Fields[i] = pick(out.Fields[i], in.Fields[from.index], a.kept)
@@ -211,24 +211,29 @@ func (a *Answerer) filter(in *Batch) *Batch {
 	return out
 }
 
+// pick uses the memory of dst.
 func pick[T any](dst, from []T, indices []int) []T {
-	for _, i := range indices {
-		dst = append(dst, from[i])
+	dst = slices.Grow(dst[:0], len(indices))[:len(indices)]
+	for n, i := range indices {
+		dst[n] = from[i]
 	}
 	return dst
 }
 
-func (a *Answerer) meets(r Record) bool {
-	for i, from := range a.origins[len(a.query.Fields):] {
-		value := from.fixed
-		if from.index >= 0 {
-			value, _ = r.Field(from.index)
-		} else if from.index == isRecord {
-			value = r.Text()
-		}
-		if !a.conditions[i].holds(value) {
-			return false
+// applyConditions lists the records that are kept.
+func (a *Answerer) applyConditions(in *Batch) {
+	a.kept = slices.Grow(a.kept[:0], len(in.Records))[:len(in.Records)]
+	for i := range a.kept {
+		a.kept[i] = i
+	}
+	for i, from := range a.tested {
+		switch condition := &a.conditions[i]; {
+		case from.index >= 0:
+			a.kept = condition.keep(a.kept, in.Text, in.Fields[from.index])
+		case from.index == isRecord:
+			a.kept = condition.keep(a.kept, in.Text, in.Records)
+		case !condition.holds(from.fixed):
+			a.kept = a.kept[:0]
 		}
 	}
-	return true
 }

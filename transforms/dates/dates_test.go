@@ -58,6 +58,22 @@ func TestCount(t *testing.T) {
 	}
 }
 
+// Parquet gives its times only as finely as they are needed. The file has 2024-02-29T12:34:56 and 1969-12-31T23:59:59.
+func TestTimesOfParquet(t *testing.T) {
+	input, err := textfile.List(t.Context(), textfile.Params{Paths: []string{"../../io/record/parquet/testdata/duckdb.parquet"}})
+	testenv.Must(t, err)
+	for want, params := range map[string]dates.Params{
+		"2024-02-29=1 1969-12-31=1":             {},
+		"2024-02-29T12=1 1969-12-31T23=1":       {By: dates.Hour},
+		"2024-02-29T12:34=1 1969-12-31T23:59=1": {By: dates.Minute},
+		"2024-02-29T12=1":                       {By: dates.Hour, Since: "2024-02-29T12:30"},
+		"2024-02-29T18=1 1970-01-01T05=1":       {By: dates.Hour, Zone: "Asia/Kolkata"},
+	} {
+		params.FieldName = "ms"
+		beamtest.Run(t, "", func(s beam.Scope) { beamtest.EqualCounts(s, dates.Count(s, textfile.Splits(s, input), params), want) })
+	}
+}
+
 func TestNeverGuesses(t *testing.T) {
 	for _, c := range []example{
 		{dates.Params{}, "1/2/2024|2024-05-13", "whether the day or the month comes first"},

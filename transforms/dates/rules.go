@@ -100,9 +100,12 @@ func (p Params) query() record.Query {
 	}
 	if p.Format == "" && !p.KeepRejects {
 		query.Resolution = time.Minute
-		// A bound such as 2024-03-09T10 is finer than a day.
-		if cmp.Or(p.By, Day).Grain() == datetext.Days && p.Zone == "" && !strings.Contains(p.Since+p.Until, "T") {
+		// A bound such as 2024-03-09T10:30 is finer than a day.
+		if p.By != Minute && p.Zone == "" && !strings.Contains(p.Since+p.Until, "T") {
 			query.Resolution = 24 * time.Hour
+			if p.By == Hour {
+				query.Resolution = time.Hour
+			}
 		}
 	}
 	return query

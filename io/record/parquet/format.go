@@ -173,6 +173,8 @@ func (s *source) resolve(all []group) error {
 	picked, err := s.request.Pick(record.Sample{Columns: s.table.Columns, Rows: rows})
 	if err == nil && picked >= 0 {
 		s.asked, s.table.Picked = append(s.asked, picked), s.table.Columns[picked]
+	} else {
+		s.request.Resolution = 0 // which was meant for that field
 	}
 	return err
 }

@@ -123,6 +123,34 @@ func TestDaysWillDoBesideAnotherField(t *testing.T) {
 	}
 }
 
+// Only the query's own last field may be cut down to its day.
+func TestConditionsSeeWholeTimes(t *testing.T) {
+	path := testenv.WriteFile(t, filepath.Join(t.TempDir(), "when=2020-01-01", "t.parquet"), "")
+	file := recordtest.Store(t, path, load(t, "duckdb"))
+	pick := func(name string) func(record.Sample) (int, error) {
+		return func(sample record.Sample) (int, error) { return slices.Index(sample.Columns, name), nil }
+	}
+	for want, query := range map[string]record.Query{
+		"2024-02-29;":                         {Fields: []string{"ms"}},
+		"Zoë;2024-02-29;":                     {Fields: []string{"name"}, Pick: pick("us")},
+		"2024-02-29T12:34:56.789;2020-01-01;": {Fields: []string{"ms", "when"}},
+		"2020-01-01;":                         {Fields: []string{"when"}, Pick: pick("none")},
+	} {
+		query.FieldsOnly, query.Resolution = true, 24*time.Hour
+		split := record.Split{Ranges: []record.Range{{File: file, End: file.Size}}, Formats: []record.Format{Format{}}, Where: []string{"ms~T12:34"}}
+		got := ""
+		err := record.NewReader(split, query).Each(t.Context(), func(b *record.Batch) error {
+			for _, value := range slices.Concat(b.Fields...) {
+				got += string(value.In(b.Text)) + ";"
+			}
+			return nil
+		})
+		if err != nil || got != want {
+			t.Errorf("got %q, %v; want %q", got, err, want)
+		}
+	}
+}
+
 func TestRememberedDatesEqualThoseOfPackageTime(t *testing.T) {
 	dates := column{kind: parquet.Int64, clock: clock{unit: time.Millisecond}}.datesOnly()
 	random := rand.New(rand.NewPCG(1, 2))

@@ -58,12 +58,12 @@ func (s *source) allColumns() []int {
 	return all
 }
 
-// addFields is addRows for a reader of only the fields. The first of them stands for the whole record.
+// addFields is addRows for a reader of only the fields. The last of them stands for the whole record.
 func addFields(b *record.Batch, reader *groupReader) {
 	for i := range reader.columns {
 		b.Fields[i] = reader.columns[i].appendSpans(b.Fields[i], b)
 	}
-	b.Records = append(b.Records, b.Fields[0]...)
+	b.Records = append(b.Records, b.Fields[len(reader.columns)-1]...)
 }
 
 // addRows adds the current rows of a reader of all columns, whose positions the batch has.
@@ -101,6 +101,9 @@ func (r *columnReader) appendSpans(spans []scan.Span, b *record.Batch) []scan.Sp
 	if r.isText && !r.repeated && r.page.isDense() {
 		return r.appendDense(spans, b)
 	}
+	if r.isText && !r.repeated && r.page.width == 0 && len(r.page.data) <= smallDictionary*r.current {
+		return r.appendEntries(spans, b)
+	}
 	text := b.Text
 	for row := range r.current {
 		size, present := len(text), true
@@ -118,6 +121,23 @@ func (r *columnReader) appendSpans(spans []scan.Span, b *record.Batch) []scan.Sp
 		spans = append(spans, span)
 	}
 	b.Text = text
+	return spans
+}
+
+// smallDictionary is how many bytes take less time to copy than one value does.
+const smallDictionary = 32
+
+// appendEntries is appendSpans with one copy of all that the rows may point to.
+func (r *columnReader) appendEntries(spans []scan.Span, b *record.Batch) []scan.Span {
+	shift, offsets := len(b.Text), r.page.offsets
+	b.Text = append(b.Text, r.page.data...)
+	for _, entry := range r.page.entries[r.first:][:r.current] {
+		span := record.Missing
+		if entry >= 0 {
+			span = record.SpanOf(shift+int(offsets[entry]), shift+int(offsets[entry+1]))
+		}
+		spans = append(spans, span)
+	}
 	return spans
 }
 

@@ -18,7 +18,7 @@ type timeCounter struct {
 	clock
 	// span is that of a period, in units.
 	span    int64
-	periods [1 << 12]period
+	periods [1 << 14]period
 	batch   *record.Batch
 	// ticks and entries hold a page's values and its dictionary's, where those are no plain int64.
 	ticks, entries []int64
