@@ -94,7 +94,7 @@ func (s *store) add(key []byte, count int64) uint32 {
 func (s *store) addShort(slots []shortSlot) {
 	stored, entries := s.bytes, s.entries
 	for _, slot := range slots {
-		size := uint32(slot.high>>56) - 1
+		size := slot.size()
 		record := (*[shortRecordSize]byte)(stored[len(stored):cap(stored)])
 		binary.LittleEndian.PutUint64(record[:], uint64(slot.count))
 		binary.LittleEndian.PutUint32(record[keyHeader-lengthAt:], size)

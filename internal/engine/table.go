@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/beamtally/beamtally/io/record"
 	"github.com/beamtally/beamtally/io/record/scan"
 )
 
@@ -15,9 +14,10 @@ const batchSize = 256
 // A Table counts keys for one goroutine, and empties itself when it is full. An
 // error in doing so is kept, and later keys are dropped.
 type Table struct {
-	short shortKeys
-	long  longKeys
-	store store
+	short   shortKeys
+	long    longKeys
+	store   store
+	repeats repeats
 	// drain takes the keys out of the store.
 	drain func(*store) error
 	// next is the table that drain fills, if any.
@@ -102,27 +102,6 @@ func (t *Table) PutRecord(key []byte, count int64, payload []byte) {
 	}
 }
 
-// AddFirst is PutFirst with 1 for each of some records, whose keys lie in their text. Their own texts
-// are kept if withText is set.
-func (t *Table) AddFirst(records *record.Batch, keys []scan.Span, withText bool) {
-	t.Settle()
-	text := slices.Grow(records.Text, shortKeySize)
-	for first := 0; first < len(keys); first += batchSize {
-		batch := keys[first:min(first+batchSize, len(keys))]
-		payloads := slices.Grow(t.pending.payloads, batchSize)[:len(batch)]
-		for i := range payloads {
-			r := records.Record(first + i)
-			payloads[i] = payload{position: r.Position()}
-			if withText {
-				payloads[i].text = r.Text()
-			}
-		}
-		t.taken += len(batch)
-		t.insert(batchOf{text: text, keys: batch, payloads: payloads}, wholeBatch[:len(batch)])
-		t.pending.payloads = payloads[:0]
-	}
-}
-
 // Exclude hides a key from the end of any merge, whatever else is added for it. It is for a table that
 // takes PutFirst, whose payloads must then not be both at position 0 and without text.
 func (t *Table) Exclude(key []byte) { t.PutFirst(key, 0, 0, nil) }
@@ -177,9 +156,12 @@ func (b *batchOf) count(i uint8) int64 {
 	return 1
 }
 
-func (b *batchOf) payloadBytes() (size int) {
-	for _, p := range b.payloads {
-		size += payloadOverhead + len(p.text)
+func (b *batchOf) payloadBytes(chosen []uint8) (size int) {
+	if len(b.payloads) == 0 {
+		return 0
+	}
+	for _, i := range chosen {
+		size += payloadOverhead + len(b.payloads[i].text)
 	}
 	return size
 }
@@ -192,7 +174,7 @@ func (t *Table) insert(batch batchOf, chosen []uint8) {
 		return
 	}
 	var short, long [batchSize]uint8
-	shorts, longs, longBytes := 0, 0, batch.payloadBytes()
+	shorts, longs, longBytes := 0, 0, batch.payloadBytes(chosen)
 	longFrom := shortKeySize * oneIf(!t.store.payloads)
 	for _, i := range chosen {
 		size := int(batch.keys[i].End - batch.keys[i].Start)
@@ -227,6 +209,7 @@ func oneIf(condition bool) int {
 }
 
 func (t *Table) emptySlots() {
+	t.repeats.moveTo(&t.store, &t.long)
 	t.short.moveTo(&t.store)
 	t.long.clear()
 }

@@ -29,7 +29,7 @@ func (t *Table) appendAll(batch *batchOf, chosen []uint8) {
 			return
 		}
 	}
-	size := batch.payloadBytes()
+	size := batch.payloadBytes(chosen)
 	for _, i := range chosen {
 		size += keyHeader + int(batch.keys[i].End-batch.keys[i].Start)
 	}

@@ -19,6 +19,8 @@ type shortSlot struct {
 	count     int64
 }
 
+func (s shortSlot) size() uint32 { return uint32(s.high>>56) - 1 }
+
 const shortSlotSize = int(unsafe.Sizeof(shortSlot{}))
 
 // shortKeys is an open-addressed hash table of the keys that fit in a slot.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/internal/text/blocks"
 	"github.com/beamtally/beamtally/internal/text/fold"
 	"github.com/beamtally/beamtally/io/record"
 	"github.com/beamtally/beamtally/io/record/scan"
@@ -82,10 +83,11 @@ func (j job) newKeyer() (*keyer, error) {
 // keyer files each record under what is compared of it.
 type keyer struct {
 	job
-	ranker    ranker
-	keeps     tally.Keeping
-	fields    int
-	key, part []byte
+	ranker     ranker
+	keeps      tally.Keeping
+	fields     int
+	text, part []byte
+	keys       []scan.Span
 }
 
 func (k *keyer) Map(batch *record.Batch, emit *tally.Emitter) error {
@@ -93,46 +95,54 @@ func (k *keyer) Map(batch *record.Batch, emit *tally.Emitter) error {
 		emit.AddEach(batch.Text, batch.Records)
 		return nil
 	}
-	if k.keeps == tally.FirstPosition && !k.Excepted && !k.changesRecord() {
-		emit.KeepEach(batch, batch.Records)
+	text, keys := k.keysOf(batch, emit)
+	if k.keeps != tally.BestValue && !k.Excepted {
+		emit.KeepEach(batch, text, keys)
 		return nil
 	}
-	if k.keeps != tally.BestValue && !k.Excepted && k.comparesOneField() && standAsKeys(batch.Text, batch.Fields[0]) {
-		emit.KeepEach(batch, batch.Fields[0])
-		return nil
-	}
-	for i := range batch.Records {
-		r := batch.Record(i)
-		key, rank, err := k.keyAndRank(r, emit)
-		switch {
-		case err != nil:
-			return err
-		case k.Excepted:
-			emit.Exclude(key)
-		case k.Rereads:
-			emit.Keep(r, key, rank, nil)
-		default:
-			emit.Keep(r, key, rank, r.Text())
+	for i, key := range keys {
+		if k.Excepted {
+			emit.Exclude(key.In(text))
+			continue
 		}
+		r := batch.Record(i)
+		rank, err := k.rank(r)
+		if err != nil {
+			return err
+		}
+		var value []byte
+		if !k.Rereads {
+			value = r.Text()
+		}
+		emit.Keep(r, key.In(text), rank, value)
 	}
 	return nil
 }
 
-// keyAndRank returns what is valid until the next call.
-func (k *keyer) keyAndRank(r record.Record, emit *tally.Emitter) (key, rank []byte, err error) {
-	if k.keeps == tally.BestValue && !k.Excepted {
-		rank, err = k.ranker.rank(r, k.fields)
+// rank is valid until the next call. It is nil if the first record is kept.
+func (k *keyer) rank(r record.Record) ([]byte, error) {
+	if k.keeps != tally.BestValue || k.Excepted {
+		return nil, nil
 	}
-	if k.fields == 0 && !k.IgnoreCase && !k.Trim {
-		return r.Text(), rank, err
+	return k.ranker.rank(r, k.fields)
+}
+
+// keysOf returns the key of each record. They are valid until the next call.
+func (k *keyer) keysOf(batch *record.Batch, emit *tally.Emitter) (text []byte, keys []scan.Span) {
+	switch {
+	case !k.changesRecord():
+		return batch.Text, batch.Records
+	case k.comparesOneField() && standAsKeys(batch.Text, batch.Fields[0]):
+		return batch.Text, batch.Fields[0]
 	}
-	if k.comparesOneField() {
-		if value, _ := r.Field(0); standsAsKey(value) {
-			return value, rank, err
-		}
+	k.text, k.keys = k.text[:0], k.keys[:0]
+	for i := range batch.Records {
+		start := len(k.text)
+		k.text = k.appendKey(k.text, batch.Record(i), emit)
+		k.keys = append(k.keys, scan.Span{Start: uint32(start), End: uint32(len(k.text))})
 	}
-	k.key = k.appendKey(k.key[:0], r, emit)
-	return k.key, rank, err
+	k.text = slices.Grow(k.text, blocks.Slack)
+	return k.text, k.keys
 }
 
 // comparesOneField reports whether keys can be a field as it stands.
@@ -148,37 +158,39 @@ func standAsKeys(text []byte, values []scan.Span) bool {
 
 func (k *keyer) appendKey(key []byte, r record.Record, emit *tally.Emitter) []byte {
 	if k.fields == 0 {
-		return append(key, k.plain(r.Text())...)
+		return k.appendPlain(key, r.Text())
 	}
+	if value, _ := r.Field(0); k.comparesOneField() && standsAsKey(value) {
+		return append(key, value...)
+	}
+	start, size := len(key), 0
 	key = append(key, escape, withKey)
-	size := 0
 	for i := range k.fields {
 		value, _ := r.Field(i)
-		value = k.plain(value)
-		size += len(value)
-		if i < k.fields-1 {
-			key = tally.AppendColumn(key, value)
+		if before := len(key); i == k.fields-1 {
+			key = k.appendPlain(key, value)
+			size += len(key) - before
 		} else {
-			key = append(key, value...)
+			k.part = k.appendPlain(k.part[:0], value)
+			key, size = tally.AppendColumn(key, k.part), size+len(k.part)
 		}
 	}
 	if size > 0 {
 		return key
 	}
 	emit.Note(WithoutKey, r)
-	return k.appendUnique(append(key[:0], escape, withoutKey), r)
+	return k.appendUnique(append(key[:start], escape, withoutKey), r)
 }
 
-// plain returns what is compared of a value, valid until the next call.
-func (k *keyer) plain(value []byte) []byte {
+// appendPlain appends what is compared of a value.
+func (k *keyer) appendPlain(dst, value []byte) []byte {
 	if k.Trim {
 		value = bytes.TrimSpace(value)
 	}
 	if k.IgnoreCase {
-		k.part = fold.Append(k.part[:0], value)
-		return k.part
+		return fold.Append(dst, value)
 	}
-	return value
+	return append(dst, value...)
 }
 
 // appendUnique appends what no other record has. Its position will do, if it has one.

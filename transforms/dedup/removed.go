@@ -41,14 +41,27 @@ func (m members) Schema() tally.Schema {
 
 func (m members) NewMapper() (tally.Mapper, error) {
 	k, err := m.Keys.newKeyer()
-	var member []byte
-	return tally.EachRecord(func(r record.Record, emit *tally.Emitter) error {
-		key, rank, err := k.keyAndRank(r, emit)
-		member = append(tally.AppendColumn(member[:0], key), removal.OriginOf(k.Excepted))
-		member = tally.AppendPosition(tally.AppendColumn(member, rank), r.Position())
-		emit.Add(member, 1)
-		return err
-	}), err
+	return &memberLister{keyer: k}, err
+}
+
+type memberLister struct {
+	keyer  *keyer
+	member []byte
+}
+
+func (m *memberLister) Map(batch *record.Batch, emit *tally.Emitter) error {
+	text, keys := m.keyer.keysOf(batch, emit)
+	for i, key := range keys {
+		r := batch.Record(i)
+		rank, err := m.keyer.rank(r)
+		if err != nil {
+			return err
+		}
+		m.member = append(tally.AppendColumn(m.member[:0], key.In(text)), removal.OriginOf(m.keyer.Excepted))
+		m.member = tally.AppendPosition(tally.AppendColumn(m.member, rank), r.Position())
+		emit.Add(m.member, 1)
+	}
+	return nil
 }
 
 // matching is the pass that pairs each later member with the first.

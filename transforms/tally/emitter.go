@@ -100,15 +100,15 @@ func (e *Emitter) Keep(r record.Record, key, rank, value []byte) {
 }
 
 // KeepEach is Keep for each record of a batch, with its text as the value and no rank. keys has one for each
-// record, within the batch's text. It is faster than Keep.
-func (e *Emitter) KeepEach(batch *record.Batch, keys []scan.Span) {
+// record, within text. It is faster than Keep.
+func (e *Emitter) KeepEach(batch *record.Batch, text []byte, keys []scan.Span) {
 	if (e.keeps == FirstPosition || e.keeps == FirstValue) && e.table != nil && e.ordered {
-		e.table.AddFirst(batch, keys, e.keeps == FirstValue)
+		e.table.AddFirst(batch, text, keys, e.keeps == FirstValue)
 		return
 	}
 	for i, key := range keys {
 		r := batch.Record(i)
-		e.Keep(r, key.In(batch.Text), nil, r.Text())
+		e.Keep(r, key.In(text), nil, r.Text())
 	}
 }
 

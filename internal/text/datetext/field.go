@@ -15,17 +15,21 @@ func (f *Finder) FindInValue(value []byte) Stamp {
 	if stamp := f.Recall(value); stamp != 0 {
 		return stamp
 	}
-	clock, zone, hasISOTime := cutISOTime(t)
-	size := isoDateSize
-	if !hasISOTime {
-		size = t.sizeBeforeClock()
-	}
-	date := f.firstInValue(t, size)
+	date := f.firstInValue(t)
 	stamp := f.findFrom(t, date, len(t))
-	if bits := stamp ^ (date.stamp | clock); f.Clock && hasISOTime && date.isJustDate(size) && bits == Stamp(0).in(stamp.Zone()) {
+	f.rememberZone(t, date, stamp)
+	return stamp
+}
+
+// rememberZone takes a value, its first date, and all that has been found in it.
+func (f *Finder) rememberZone(t text, date found, stamp Stamp) {
+	if !f.Clock || !date.isJustDate(isoDateSize) {
+		return
+	}
+	clock, zone, hasISOTime := cutISOTime(t)
+	if bits := stamp ^ (date.stamp | clock); hasISOTime && bits == Stamp(0).in(stamp.Zone()) {
 		f.zone.known, f.zone.text, f.zone.bits = true, append(f.zone.text[:0], zone...), bits
 	}
-	return stamp
 }
 
 // Recall returns what FindInValue would, if what that has remembered is enough. Otherwise it returns 0.
@@ -88,9 +92,13 @@ func spellingOfDate(start *[spellingSize]byte, size int) spelling {
 
 func (k *knownDates) slot(s spelling) *knownDate { return &k[int(s.slot())%len(k)] }
 
-// firstInValue returns the first date of a value. size is how many bytes come before its time of day, or its end.
-// A date that takes just those depends on nothing after them, so it is remembered by them.
-func (f *Finder) firstInValue(t text, size int) found {
+// firstInValue returns the first date of a value. One that takes just the bytes before the value's time of day, or
+// its end, depends on nothing after them, so it is remembered by them.
+func (f *Finder) firstInValue(t text) found {
+	size := isoDateSize
+	if _, _, hasISOTime := cutISOTime(t); !hasISOTime {
+		size = t.sizeBeforeClock()
+	}
 	if !canRemember(size) || cap(t) < spellingSize {
 		return f.first(t, 0)
 	}

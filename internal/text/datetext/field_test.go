@@ -2,6 +2,7 @@ package datetext
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -26,6 +27,9 @@ func TestValuesMeanTheSameInAnyCompany(t *testing.T) {
 			value := make([]byte, 0, 64)
 			for i, choice := range chosen[:rapid.SampledFrom([]int{2, len(chosen), len(chosen)}).Draw(t, "pieces")] {
 				value = append(value, pieces[i][choice]...)
+			}
+			if got, want := finder.FindWhole(value), new(fresh).FindWhole(slices.Clip(value)); got != want {
+				t.Fatalf("%q as a whole gave %x, want %x", value, got, want)
 			}
 			if got, want := finder.FindInValue(value), new(fresh).Find(value, len(value)); got != want {
 				t.Fatalf("%q gave %x, want %x", value, got, want)

@@ -180,14 +180,17 @@ func (r *reading) readNumber(t text, at int, s step) int {
 	if t.at(at) == ' ' && s.width() == 2 && isDigit(t.at(at+1)) && !isDigit(t.at(at+2)) { // padded, as by %e
 		at, s.packed = at+1, false
 	}
-	end := at
-	for end < at+s.width() && isDigit(t.at(end)) {
-		end++
-	}
-	if end == at || end-at < s.width() && (s.packed || s.directive == 'Y' || s.directive == 'y') {
+	n, end := t.number(at) // without a branch on whether it has two digits
+	if n >= noNumber {
 		return -1
 	}
-	n, least, most := t.value(at, end), 0, 9999
+	for ; s.width() > 2 && end < at+s.width() && isDigit(t.at(end)); end++ {
+		n = 10*n + int(t[end]-'0')
+	}
+	if (s.packed || s.directive == 'Y' || s.directive == 'y') && end-at < s.width() {
+		return -1
+	}
+	least, most := 0, 9999
 	switch s.directive {
 	case 'Y':
 		r.year, least = n, 1

@@ -97,20 +97,26 @@ func (p Period) Between(first, last Stamp) int64 {
 
 // AppendKey appends the name of the period that begins at start.
 func (p Period) AppendKey(key []byte, start Stamp) []byte {
-	when := start.Time(time.UTC)
 	for _, l := range layouts {
 		switch {
 		case l.period != p:
 		case start.Year() == 0:
-			return when.AppendFormat(key, strings.TrimPrefix(l.layout, "2006-"))
-		default: // each layout is the start of this one, which package time writes much faster than any other
-			key = when.AppendFormat(key, time.RFC3339)
-			return key[:len(key)-len("2006-01-02T15:04:05Z")+len(l.layout)]
+			return start.Time(time.UTC).AppendFormat(key, strings.TrimPrefix(l.layout, "2006-"))
+		default: // each layout is the start of the first, which this writes many times as fast as package time
+			end, year := len(key)+len(l.layout), start.Year()
+			if year > 9999 { // as a conversion can make it
+				key, end = append(key, '0'+byte(year/10000)), end+1
+			}
+			key = appendPair(appendPair(key, year/100%100), year%100)
+			key = appendPair(append(appendPair(append(key, '-'), start.Month()), '-'), start.Day())
+			return appendPair(append(appendPair(append(key, 'T'), start.Hour()), ':'), start.Minute())[:end]
 		}
 	}
-	year, week := when.ISOWeek()
+	year, week := start.Time(time.UTC).ISOWeek()
 	return fmt.Appendf(key, "%04d-W%02d", year, week)
 }
+
+func appendPair(dst []byte, n int) []byte { return append(dst, '0'+byte(n/10), '0'+byte(n%10)) }
 
 // ParseKey is the reverse of AppendKey. The stamp is 0 if key names no period.
 func ParseKey(key string) (Period, Stamp) {

@@ -15,7 +15,10 @@ func (f *Finder) FindWhole(value []byte) Stamp {
 		return f.Find(value, 1)
 	}
 	t := text(bytes.TrimSpace(value))
-	date := f.first(t, 0)
+	if stamp := f.Recall(t); stamp.HasTime() {
+		return stamp
+	}
+	date := f.firstInValue(t)
 	if date.stamp == 0 {
 		date = t.opening()
 	}
@@ -26,7 +29,9 @@ func (f *Finder) FindWhole(value []byte) Stamp {
 	if len(rest) > 1 && !date.stamp.HasTime() && !t.withClock(date, 0).HasTime() || countWords(rest) > 2 {
 		return 0
 	}
-	return f.finish(t, date, len(t))
+	stamp := f.finish(t, date, len(t))
+	f.rememberZone(t, date, stamp)
+	return stamp
 }
 
 // countWords counts the words in lower case, of which a time and its zone have few.

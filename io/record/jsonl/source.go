@@ -48,6 +48,7 @@ func (s *source) Each(ctx context.Context, use func(*record.Batch) error) error 
 			if len(b.Records) == 0 {
 				return nil
 			}
+			s.noteFound(b)
 			return use(b)
 		}
 		err := w.walk(text, func(start, end int) error {
@@ -80,16 +81,25 @@ func (s *source) add(w *walker, start, end int) {
 	}
 	b.Records = append(b.Records, whole)
 	for i, value := range w.found {
-		if value != record.Missing && !s.found[i].Load() {
-			s.found[i].Store(true)
-		}
-		if value == null {
-			value = record.Missing
-		}
 		b.Fields[i] = append(b.Fields[i], value)
 	}
 	if s.request.Values {
 		w.addValues(start, end)
+	}
+}
+
+// noteFound notes which fields are there. A null is, though it then counts as missing.
+func (s *source) noteFound(b *record.Batch) {
+	for field, values := range b.Fields {
+		var all uint32
+		for i, value := range values {
+			if all |= value.End; value == null {
+				values[i] = record.Missing
+			}
+		}
+		if all != 0 && !s.found[field].Load() {
+			s.found[field].Store(true)
+		}
 	}
 }
 
