@@ -55,9 +55,9 @@ const recentSlots = 1 << 14
 
 type recentStamp struct {
 	stamp datetext.Stamp
-	// With columns, nothing is counted here. start is then that of the stamp's period, once that is known.
+	// With columns, nothing is counted here. head is then that of the stamp's keys, once that is known.
 	count int64
-	start datetext.Stamp
+	head  head
 }
 
 // counter keeps the counts of recent stamps, and adds each only when it leaves them.
@@ -104,16 +104,16 @@ func (c *counter) Map(batch *record.Batch, emit *tally.Emitter) error {
 
 // count counts the listed records by their stamps.
 func (c *counter) count(batch *record.Batch) {
-	grain, hasColumns := c.grain&63, c.Group != "" || c.Distinct != ""
+	grain, hasColumns := c.grain&63, c.hasColumns()
 	c.skipped = c.skipped[:0]
 	// Times in no order push each other out of the recent stamps, which then only cost.
 	const sample = 16
-	misses, mayBypass := 0, !hasColumns && !c.final && batch.Times == nil && grain == datetext.Minutes
+	misses, mayBypass := 0, !c.final && batch.Times == nil && grain == datetext.Minutes
 	for n := 0; n < len(c.stamps); n++ {
-		if hasColumns && !c.final {
+		if misses >= sample && mayBypass && n < 2*sample {
+			n = c.gatherTimes(batch, n)
+		} else if hasColumns && !c.final {
 			n = c.gatherKnown(batch, n)
-		} else if misses >= sample && mayBypass && n < 2*sample {
-			n = c.gatherTimes(n)
 		}
 		if n == len(c.stamps) {
 			break
@@ -133,7 +133,7 @@ func (c *counter) count(batch *record.Batch) {
 		switch {
 		case hasColumns:
 			c.value = c.appendColumns(c.value[:0], batch, c.indexes[n])
-			c.recent[slot].start = c.add(stamp, c.value, 1)
+			c.recent[slot].head = c.add(stamp, c.value, 1)
 		case batch.Times != nil || stamp.IsUnclear():
 			c.recent[slot].count += r.Times()
 		default: // in a log, the next records mostly have the same stamp
@@ -225,29 +225,34 @@ func (c *counter) replace(slot uint16, stamp datetext.Stamp) {
 }
 
 // gatherTimes takes the listed records from n on, up to one that needs review. It returns where that is.
-func (c *counter) gatherTimes(n int) int {
+func (c *counter) gatherTimes(batch *record.Batch, n int) int {
 	for ; n < len(c.stamps) && c.stamps[n].IsPlainTime(); n++ {
 		start, err := c.periodOf(c.stamps[n])
 		if err != nil {
 			break
 		}
-		if start != 0 {
-			c.keys.add(appendSettled(c.keys.text, start))
+		if start == 0 {
+			continue
 		}
+		key := settledHead(start).append(c.keys.text)
+		if c.hasColumns() {
+			key = c.appendColumns(key, batch, c.indexes[n])
+		}
+		c.keys.add(key)
 	}
 	return n
 }
 
-// gatherKnown takes the listed records from n on, up to one whose period is not known yet. It returns where that is.
+// gatherKnown takes the listed records from n on, up to one whose head is not known yet. It returns where that is.
 func (c *counter) gatherKnown(batch *record.Batch, n int) int {
 	grain := c.grain & 63
 	for ; n < len(c.stamps); n++ {
 		stamp := c.stamps[n].Truncate(grain)
 		recent := &c.recent[uint16(stamp>>grain)%recentSlots]
-		if recent.stamp != stamp || recent.start == 0 || stamp.IsUnclear() {
+		if recent.stamp != stamp || recent.head == 0 || stamp.IsUnclear() {
 			break
 		}
-		c.keys.add(c.appendColumns(appendSettled(c.keys.text, recent.start), batch, c.indexes[n]))
+		c.keys.add(c.appendColumns(recent.head.append(c.keys.text), batch, c.indexes[n]))
 	}
 	return n
 }
@@ -260,12 +265,12 @@ func (c *counter) appendColumns(key []byte, batch *record.Batch, index int32) []
 	return append(key, value...)
 }
 
-// add returns the start of the stamp's period, or 0 if that is yet to be settled or is not counted.
-func (c *counter) add(stamp datetext.Stamp, columns []byte, count int64) (start datetext.Stamp) {
+// add returns the head of the stamp's keys, or 0 if it is not counted.
+func (c *counter) add(stamp datetext.Stamp, columns []byte, count int64) head {
 	if !c.final && (stamp.Year() == 0 || stamp.NeedsOrder()) {
-		c.key = append(binary.BigEndian.AppendUint64(append(c.key[:0], tagCounted), uint64(stamp)), columns...)
+		c.key = append(countedHead(stamp).append(c.key[:0]), columns...)
 		c.emit.Add(c.key, count)
-		return 0
+		return countedHead(stamp)
 	}
 	start, err := c.periodOf(c.inYear(stamp.Only(), c.Year))
 	switch {
@@ -275,10 +280,10 @@ func (c *counter) add(stamp datetext.Stamp, columns []byte, count int64) (start 
 	case c.final:
 		c.key = c.appendKey(c.key[:0], start, columns)
 	default:
-		c.key = append(appendSettled(c.key[:0], start), columns...)
+		c.key = append(settledHead(start).append(c.key[:0]), columns...)
 	}
 	c.emit.Add(c.key, count)
-	return start
+	return settledHead(start)
 }
 
 func (c *counter) Flush(emit *tally.Emitter) error {

@@ -27,22 +27,23 @@ type example struct {
 
 func TestCount(t *testing.T) {
 	for name, c := range map[string]example{
-		"mixed":         {dates.Params{}, "date|2012-3-1 A|[01/Mar/2012:10:00:00 +0000]|Jun 14 15:16:01|2044-03-01", "2012-03-01=2 06-14=1 2044-03-01=1"},
-		"day first":     {dates.Params{}, "1/2/2024|1/2/2024|2024-02-01|13/2/2024", "2024-02-01=3 2024-02-13=1"},
-		"month first":   {dates.Params{}, "1/2/2024|2/1/2024|2/13/2024", "2024-01-02=1 2024-02-01=1 2024-02-13=1"},
-		"two spellings": {dates.Params{}, "1/2/2024|1.2.2024|2/13/2024|13.2.2024|1/2/2024|1.2.2024", "2024-01-02=2 2024-02-01=2 2024-02-13=2"},
-		"short years":   {dates.Params{}, "1/2/24|13/2/24|13/2/99|1/2/24", "2024-02-01=2 2024-02-13=1 1999-02-13=1"},
-		"no evidence":   {dates.Params{By: dates.Hour}, "2/13/2024|1/2/2024 10:00|13/2/2024 11:00", "2024-02-01T10=1 2024-02-13T11=1"},
-		"format":        {dates.Params{Format: "%m/%d/%Y"}, "1/2/2024|2024-05-05", "2024-01-02=1"},
-		"year":          {dates.Params{Year: 2023}, "Jun 14 15:16:01|Feb 29 00:00:00|2020-06-14", "2023-06-14=1 2024-02-29=1 2020-06-14=1"},
-		"field":         {dates.Params{Field: 2, By: dates.Hour}, "2020-01-01 Jun 14 15:16:01|x y 2020-01-01 10:00|x", "06-14T15=1"},
-		"csv":           {dates.Params{Field: 2, Delimiter: ","}, `2020-01-01,"March 9, 2024"|2020-01-01,,2021-01-01`, "2024-03-09=1"},
-		"weeks":         {dates.Params{By: dates.Week, Fill: true}, "2020-12-27|2021-01-03|2021-01-11", "2020-W52=1 2020-W53=1 2021-W01=0 2021-W02=1"},
-		"months":        {dates.Params{By: dates.Month, Fill: true}, "2023-11-30|2024-01-31|2024-01-01", "2023-11=1 2023-12=0 2024-01=2"},
-		"years":         {dates.Params{By: dates.Year, Top: 1}, "2023-11-30|2024-01-31|2024-01-01", "2024=2"},
-		"minutes":       {dates.Params{By: dates.Minute, Fill: true}, "2024-03-09 23:59|2024-03-10T00:01:30+09:00|2024-03-11", "2024-03-09T23:59=1 2024-03-10T00:00=0 2024-03-10T00:01=1"},
-		"yearless":      {dates.Params{Fill: true}, "Feb 27 01:00:00|Mar  1 01:00:00", "02-27=1 02-28=0 03-01=1"},
-		"zone":          {dates.Params{Zone: "Asia/Tokyo"}, "2024-03-09 15:00|2024-03-09T23:00+09:00|2024-03-09|2024-03-09 10:00:00 EST", "2024-03-09=2 2024-03-10=2"},
+		"mixed":           {dates.Params{}, "date|2012-3-1 A|[01/Mar/2012:10:00:00 +0000]|Jun 14 15:16:01|2044-03-01", "2012-03-01=2 06-14=1 2044-03-01=1"},
+		"day first":       {dates.Params{}, "1/2/2024|1/2/2024|2024-02-01|13/2/2024", "2024-02-01=3 2024-02-13=1"},
+		"month first":     {dates.Params{}, "1/2/2024|2/1/2024|2/13/2024", "2024-01-02=1 2024-02-01=1 2024-02-13=1"},
+		"two spellings":   {dates.Params{}, "1/2/2024|1.2.2024|2/13/2024|13.2.2024|1/2/2024|1.2.2024", "2024-01-02=2 2024-02-01=2 2024-02-13=2"},
+		"short years":     {dates.Params{}, "1/2/24|13/2/24|13/2/99|1/2/24", "2024-02-01=2 2024-02-13=1 1999-02-13=1"},
+		"no evidence":     {dates.Params{By: dates.Hour}, "2/13/2024|1/2/2024 10:00|13/2/2024 11:00", "2024-02-01T10=1 2024-02-13T11=1"},
+		"format":          {dates.Params{Format: "%m/%d/%Y"}, "1/2/2024|2024-05-05", "2024-01-02=1"},
+		"year":            {dates.Params{Year: 2023}, "Jun 14 15:16:01|Feb 29 00:00:00|2020-06-14", "2023-06-14=1 2024-02-29=1 2020-06-14=1"},
+		"field":           {dates.Params{Field: 2, By: dates.Hour}, "2020-01-01 Jun 14 15:16:01|x y 2020-01-01 10:00|x", "06-14T15=1"},
+		"csv":             {dates.Params{Field: 2, Delimiter: ","}, `2020-01-01,"March 9, 2024"|2020-01-01,,2021-01-01`, "2024-03-09=1"},
+		"weeks":           {dates.Params{By: dates.Week, Fill: true}, "2020-12-27|2021-01-03|2021-01-11", "2020-W52=1 2020-W53=1 2021-W01=0 2021-W02=1"},
+		"months":          {dates.Params{By: dates.Month, Fill: true}, "2023-11-30|2024-01-31|2024-01-01", "2023-11=1 2023-12=0 2024-01=2"},
+		"years":           {dates.Params{By: dates.Year, Top: 1}, "2023-11-30|2024-01-31|2024-01-01", "2024=2"},
+		"minutes":         {dates.Params{By: dates.Minute, Fill: true}, "2024-03-09 23:59|2024-03-10T00:01:30+09:00|2024-03-11", "2024-03-09T23:59=1 2024-03-10T00:00=0 2024-03-10T00:01=1"},
+		"yearless":        {dates.Params{Fill: true}, "Feb 27 01:00:00|Mar  1 01:00:00", "02-27=1 02-28=0 03-01=1"},
+		"yearless values": {dates.Params{Distinct: "4", By: dates.Month}, "Feb 27 01:00:00 a|Feb 27 01:00:00 b|Feb 27 01:00:00 b|Feb 28 01:00:00 a|Mar  1 01:00:00 a", "02=2 03=1"},
+		"zone":            {dates.Params{Zone: "Asia/Tokyo"}, "2024-03-09 15:00|2024-03-09T23:00+09:00|2024-03-09|2024-03-09 10:00:00 EST", "2024-03-09=2 2024-03-10=2"},
 		"input zone": {
 			dates.Params{Zone: "UTC", InputZone: "America/Chicago", By: dates.Hour},
 			"2024-03-09 12:00|2024-03-10 12:00|2024-03-09 12:00:00 CST", "2024-03-09T18=2 2024-03-10T17=1",
@@ -157,4 +158,8 @@ func TestScatteredTimesAreReviewed(t *testing.T) {
 			beamtest.EqualCounts(s, dates.Count(s, input, dates.Params{By: dates.Minute, Year: 2023}), strings.Join(want, " ")+" "+key)
 		})
 	}
+	beamtest.Run(t, "", func(s beam.Scope) { // the second field is the time, so no two are the same
+		counts := dates.Count(s, beam.CreateList(s, slices.Concat(lines, lines)), dates.Params{Zone: "UTC", Distinct: "2"})
+		beamtest.EqualCounts(s, counts, "2024-03-09=100")
+	})
 }

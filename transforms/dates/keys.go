@@ -24,27 +24,45 @@ const (
 	tagCounted = 'C'
 	// tagEarlier is followed by a key of an earlier result.
 	tagEarlier = 'E'
-	// tagSettled takes the place of tagCounted where nothing is left to settle. Its stamp is a period's start, cut to startSize.
+	// tagSettled takes the place of tagCounted where nothing is left to settle. Its stamp is a period's start.
 	tagSettled = 'S'
 	// tagRejected is followed by a position and a record.
 	tagRejected = 'R'
 )
 
-// firstIndependentTag is above every tag that gives or needs evidence. If there are only keys from it on, several
-// goroutines can settle them.
+// firstIndependentTag is above every tag that gives or needs evidence. Several goroutines can settle the keys from it on.
 const firstIndependentTag = min(tagSettled, tagRejected)
-
-// A period's start has no zone, so fewer bytes hold it. That leaves more of a short key for the columns.
-const stampSize, startSize = 8, 5
 
 func stampIn(key []byte) datetext.Stamp { return datetext.Stamp(binary.BigEndian.Uint64(key)) }
 
-func appendSettled(key []byte, start datetext.Stamp) []byte {
-	return binary.BigEndian.AppendUint64(key, (tagSettled<<(8*startSize)|uint64(start))<<(8*(7-startSize)))[:len(key)+1+startSize]
+// A head is the start of a key that is counted: a tag, and then a stamp in as few bytes as it needs. That
+// leaves more of a short key for the columns. It stands in the high bytes.
+type head uint64
+
+// A period's start has no zone, and a stamp needs no longer say whether it was unclear.
+const writtenSize, startSize = 7, 5
+
+func countedHead(written datetext.Stamp) head { return tagCounted<<56 | head(written)&(1<<56-1) }
+
+func settledHead(start datetext.Stamp) head { return tagSettled<<56 | head(start)<<(8*(7-startSize)) }
+
+func (h head) size() int {
+	if h>>56 == tagSettled {
+		return 1 + startSize
+	}
+	return 1 + writtenSize
 }
 
-func startIn(key []byte) datetext.Stamp {
-	return datetext.Stamp(key[0])<<32 | datetext.Stamp(binary.BigEndian.Uint32(key[1:startSize]))
+func (h head) append(key []byte) []byte {
+	return binary.BigEndian.AppendUint64(key, uint64(h))[:len(key)+h.size()]
+}
+
+// cutHead returns the stamp in a key's head, and the columns after it.
+func cutHead(key []byte) (stamp datetext.Stamp, columns []byte) {
+	if key[0] == tagSettled {
+		return datetext.Stamp(key[1])<<32 | datetext.Stamp(binary.BigEndian.Uint32(key[2:])), key[1+startSize:]
+	}
+	return stampIn(key) & (1<<56 - 1), key[1+writtenSize:]
 }
 
 // A keyBatch gathers keys, which are counted faster together.

@@ -88,6 +88,8 @@ func (r *rules) parseRange() error {
 	return nil
 }
 
+func (r *rules) hasColumns() bool { return r.Group != "" || r.Distinct != "" }
+
 // dateField returns "" if none was given.
 func (p Params) dateField() string { return cmp.Or(p.FieldName, tally.Option(p.Field)) }
 

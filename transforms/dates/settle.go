@@ -105,12 +105,13 @@ func (n *namer) Rekey(rows *tally.Rows, emit *tally.Emitter) (err error) {
 			}
 			n.member = string(rest)
 		case tagCounted:
-			err = n.count(stampIn(rest), rest[stampSize:], rows.Count(), emit)
+			written, columns := cutHead(rows.Key())
+			err = n.count(written, columns, rows.Count(), emit)
 		case tagSettled:
-			if n.Distinct == "" {
-				n.add(startIn(rest), rest[startSize:], rows.Count(), emit)
+			if start, columns := cutHead(rows.Key()); n.Distinct == "" {
+				n.add(start, columns, rows.Count(), emit)
 			} else {
-				n.countValue(startIn(rest), rest[startSize:], emit)
+				n.countValue(start, columns, emit)
 			}
 		case tagEarlier:
 			err = n.addEarlier(rest, rows.Count(), emit)
@@ -195,7 +196,7 @@ func (r *rules) appendKey(key []byte, start datetext.Stamp, columns []byte) []by
 	if start != r.named {
 		r.named, r.name = start, r.By.AppendKey(r.name[:0], start)
 	}
-	if r.Group == "" && r.Distinct == "" {
+	if !r.hasColumns() {
 		return append(key, r.name...)
 	}
 	return append(tally.AppendColumn(key, r.name), columns...)

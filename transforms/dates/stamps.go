@@ -18,7 +18,7 @@ func (c *counter) findAll(batch *record.Batch) {
 	// The first record tells the fastest way for all.
 	first := values[0].In(batch.Text)
 	switch leads := c.leading(first) != 0; {
-	case leads && batch.Times == nil && c.Group == "" && c.Distinct == "":
+	case leads && batch.Times == nil && !c.hasColumns():
 		c.indexes = c.memo.Count(batch.Text, values, c.indexes[:0], c.addPlain)
 		c.findSome(batch, inField)
 	case leads:

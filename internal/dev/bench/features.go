@@ -77,6 +77,11 @@ func featureRows() []row {
 		}
 	}
 	count := func(keys string) string { return `select ` + keys + `, count(*) from TABLE group by all order by all` }
+	matchingDays := func(name, pattern string) row {
+		return tableRow("per day where a pattern matches, "+name, "datecount --where=~"+pattern, accessLog, [2]string{
+			clickHouseLines + ` where match(line, '` + pattern + `')`, duckLines + ` where regexp_matches(line, '` + pattern + `')`,
+		}, "tsv", count(`substring(line, position('[' in line) + 1, 11)`))
+	}
 	const unique = `select distinct on (email) * from TABLE`
 	return []row{
 		tableRow("per day, 40 columns", "datecount", surveys, guessed, "tsv", count(`q25`)),
@@ -91,10 +96,22 @@ func featureRows() []row {
 		tableRow("per day in a zone, in no order", "datecount --tz=Europe/Berlin", isoExport,
 			exported(`toTimeZone(toDateTime(at, 'UTC'), 'Europe/Berlin')`, `timezone('Europe/Berlin', timezone('UTC', "at"::timestamp))`), "tsv", count(`t::date`)),
 		tableRow("per minute, in no order", "datecount --by=minute", isoExport, exported(`toDateTime(at)`, `"at"::timestamp`), "tsv", count(`date_trunc('minute', t)`)),
+		tableRow("per day in a zone, 3/9/2024 in no order", "datecount --tz=Europe/Berlin", usExport,
+			exported(`toTimeZone(parseDateTimeBestEffortUS(at, 'UTC'), 'Europe/Berlin')`,
+				`timezone('Europe/Berlin', timezone('UTC', strptime("at", '%m/%d/%Y %I:%M %p')))`), "tsv", count(`t::date`)),
+		tableRow("per day in a zone, Parquet in no order", "datecount --tz=Europe/Berlin", listsParquet, [2]string{
+			`(select toDate("at", 'Europe/Berlin') as day from file('{in}', 'Parquet'))`,
+			`(select timezone('Europe/Berlin', timezone('UTC', "at"))::date as day from '{in}')`,
+		}, "tsv", count(`day`)),
+		tableRow("customers per day, 09.03.2024 in no order", "datecount --distinct=customer", dottedExport, [2]string{
+			`(select parseDateTime(at, '%d.%m.%Y %H:%i') as t, customer from file('{in}', 'CSVWithNames', 'customer String, at String'))`,
+			`(select strptime("at", '%d.%m.%Y %H:%M') as t, customer from read_csv('{in}', all_varchar=true, sample_size=100))`,
+		}, "tsv", `select t::date, count(distinct customer) from TABLE group by all order by all`),
 		tableRow("customers per day, Parquet", "datecount --distinct=customer", listsParquet, parquet, "tsv",
 			`select "at"::date, count(distinct customer) from TABLE group by all order by all`),
 		tableRow("per day where, JSON", "datecount --where=type=push", events, json, "tsv",
 			`select substring(created_at, 1, 10), count(*) from TABLE where type = 'push' group by all order by all`),
+		matchingDays("in any case", `(?i)firefox`), matchingDays("one of two", `Firefox|Safari`),
 		tableRow("per day by --date-format, JSON log", "datecount --date-format=%Y-%m-%d", jsonLog, lines, "tsv",
 			count(`substring(line, position('"time":"' in line) + 8, 10)`)),
 		tableRow("values of a column, CSV", "wordcount --tokenizer=none --field=email", orders, csv, "tsv", count(`email`)),
@@ -105,10 +122,15 @@ func featureRows() []row {
 		tableRow("words to CSV", "wordcount --format=csv", code, words, "csv", count(`word`)),
 		tableRow("words to JSON", "wordcount --format=json", code, words, "json", count(`word`)),
 		tableRow("dedup of whole rows, CSV", "dedup", visits, guessed, "csv", `select distinct * from TABLE order by all`),
+		tableRow("dedup of short lines, first seen", "dedup --order=first-seen", shortLines, lines, "tsv", `select distinct on (line) line from TABLE`),
+		tableRow("dedup of short lines, in any case", "dedup --ignore-case", shortLines, lines, "tsv",
+			`select distinct on (lower(line)) line from TABLE order by lower(line)`),
 		tableRow("dedup by e-mail, sorted, CSV", "dedup --field=email", orders, csv, "csv", unique+` order by email`),
 		tableRow("dedup by e-mail, sorted, Parquet", "dedup --field=email", ordersParquet, parquet, "parquet", unique+` order by email`),
 		tableRow("dedup, Parquet with lists", "dedup --field=customer --order=first-seen", listsParquet, parquet, "parquet", `select distinct on (customer) * from TABLE`),
 		tableRow("dedup keeping the highest, CSV", "dedup --field=email --keep=max:id", orders, csv, "csv", unique+` order by email, id desc`),
+		tableRow("dedup keeping the latest, CSV", "dedup --field=customer --keep=max:at", isoExport, guessed, "csv",
+			`select distinct on (customer) * from TABLE order by customer, "at" desc`),
 		tableRow("dedup, CSV to JSON", "dedup --field=email --order=first-seen --format=json", orders, csv, "json", unique),
 		tableRow("dedup, Parquet to CSV", "dedup --field=email --order=first-seen --format=csv", ordersParquet, parquet, "csv", unique),
 	}

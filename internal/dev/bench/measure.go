@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	_ "embed"
 	"fmt"
 	"io"
@@ -10,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,16 +45,19 @@ func (c cost) String() string {
 	return fmt.Sprintf("%.3f s, %s", c.seconds, humanize.Bytes(c.memory))
 }
 
-// best returns the fastest of several runs. They follow one another at once, because
-// a virtual machine gives idle memory back to its host and is slow to get it again.
-func best(run func() (cost, error)) (fastest cost, err error) {
+// best returns the fastest run of each contender. They take turns, since a shared machine's speed drifts. None
+// waits, because a virtual machine gives idle memory back to its host and is slow to get it again.
+func best(input string, contenders []peer) ([]cost, error) {
+	fastest := make([]cost, len(contenders))
 	for round := range *rounds {
-		took, err := run()
-		if err != nil {
-			return cost{}, err
-		}
-		if round == 0 || took.seconds < fastest.seconds {
-			fastest = took
+		for i, contender := range contenders {
+			took, err := contender.run(input)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", contender.name, err)
+			}
+			if round == 0 || took.seconds < fastest[i].seconds {
+				fastest[i] = took
+			}
 		}
 	}
 	return fastest, nil
@@ -69,20 +72,22 @@ func (r row) measure() (string, error) {
 		r.peers = nil
 	}
 	var size int64
-	read, err := best(func() (_ cost, err error) {
+	read := peer{"reading", func(input string) (_ cost, err error) {
 		start := time.Now()
 		size, err = copyFiles(io.Discard, input, "*")
 		return cost{seconds: time.Since(start).Seconds()}, err
-	})
+	}}
+	var parts string
+	ours := peer{"Beamtally", func(input string) (took cost, err error) {
+		took, parts, err = r.runOurs(input)
+		return took, err
+	}}
+	// Ours is last, so that its result is still there.
+	costs, err := best(input, slices.Concat([]peer{read}, r.peers, []peer{ours}))
 	if err != nil {
 		return "", err
 	}
-	var parts string
-	ours, err := best(func() (took cost, err error) {
-		took, parts, err = r.runOurs(input)
-		return took, err
-	})
-	if err = cmp.Or(err, r.check(parts)); err != nil {
+	if err := r.check(parts); err != nil {
 		return "", err
 	}
 	var peers []string
@@ -93,17 +98,13 @@ func (r row) measure() (string, error) {
 		}
 		peers = append(peers, description)
 	}
-	fastest, ratio := math.Inf(1), ""
-	for _, p := range r.peers {
-		theirs, err := best(func() (cost, error) { return p.run(input) })
-		if err != nil {
-			return "", fmt.Errorf("%s: %w", p.name, err)
-		}
-		peers, fastest = append(peers, p.name+" "+theirs.String()), min(fastest, theirs.seconds)
-		ratio = fmt.Sprintf("%.2fx", fastest/ours.seconds)
+	ourCost, fastest, ratio := costs[len(costs)-1], math.Inf(1), ""
+	for i, p := range r.peers {
+		peers, fastest = append(peers, p.name+" "+costs[1+i].String()), min(fastest, costs[1+i].seconds)
+		ratio = fmt.Sprintf("%.2fx", fastest/ourCost.seconds)
 	}
 	return fmt.Sprintf("| %s | %s | %.3f s | %v | %s | %s |",
-		r.name, humanize.Bytes(uint64(size)), read.seconds, ours, strings.Join(peers, "; "), ratio), nil
+		r.name, humanize.Bytes(uint64(size)), costs[0].seconds, ourCost, strings.Join(peers, "; "), ratio), nil
 }
 
 func (r row) runOurs(input string) (took cost, parts string, err error) {
