@@ -43,9 +43,9 @@ type Query struct {
 	// Pick, if set, chooses one more field by the start of each file, or none with -1. It is the last
 	// of a batch's Fields. Lines get one only if some of them are JSON objects.
 	Pick func(Sample) (column int, err error)
-	// Resolution, if set, says that the job needs the timestamps of its last field only to so fine a time. If that is
+	// Resolution, if set, is how finely the job needs the timestamps of its last field. If that is
 	// its only field, a format may give one record for all that agree so far, with [Batch.Times].
-	Resolution time.Duration
+	Resolution Resolution
 	// Wanted, if set, is asked about positions in ascending order. A format may leave out the text of a
 	// record that is not wanted. It is for a reader with one goroutine.
 	Wanted func(position uint64) bool
@@ -57,6 +57,13 @@ type Query struct {
 	// Delimiter is the character between the fields of a line, which may then be quoted
 	// as in CSV. By default they lie between runs of spaces and tabs.
 	Delimiter string
+}
+
+// A Resolution lets a format round timestamps down to a Step. Its zero value does not.
+type Resolution struct {
+	Step time.Duration
+	// Since, if set, is a multiple of Step. Earlier timestamps are needed to the minute.
+	Since time.Time
 }
 
 // A Sample is the first records of a file.

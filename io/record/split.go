@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/beamtally/beamtally/internal/ahead"
 	"github.com/beamtally/beamtally/io/codec"
@@ -39,7 +38,7 @@ type Request struct {
 	FieldsOnly, WantsHead, Unchanged bool
 	Pick                             func(Sample) (column int, err error)
 	Wanted                           func(position uint64) bool
-	Resolution                       time.Duration
+	Resolution                       Resolution
 	Delimiter                        string
 
 	// Names holds the Fields, and the query's Names.
@@ -57,7 +56,7 @@ func (r Request) NeedsEncodingCheck() bool { return !r.CountsTimes() && r.Wanted
 
 // CountsTimes reports whether the request has a Resolution, and no other field than that of the time.
 func (r Request) CountsTimes() bool {
-	return r.Resolution > 0 && (len(r.Fields) == 0 || len(r.Fields) == 1 && r.Pick == nil)
+	return r.Resolution.Step > 0 && (len(r.Fields) == 0 || len(r.Fields) == 1 && r.Pick == nil)
 }
 
 // NamesAField reports whether any field is given by its name and not by its number.

@@ -68,6 +68,7 @@ func TestTimesOfParquet(t *testing.T) {
 		"2024-02-29T12=1 1969-12-31T23=1":       {By: dates.Hour},
 		"2024-02-29T12:34=1 1969-12-31T23:59=1": {By: dates.Minute},
 		"2024-02-29T12=1":                       {By: dates.Hour, Since: "2024-02-29T12:30"},
+		"2024-02-29T12=1 1969-12-31T23=1 ":      {By: dates.Hour, Zone: "Africa/Monrovia"}, // which was 0:44:30 behind
 		"2024-02-29T18=1 1970-01-01T05=1":       {By: dates.Hour, Zone: "Asia/Kolkata"},
 	} {
 		params.FieldName = "ms"

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/beamtally/beamtally/fault"
@@ -101,14 +100,7 @@ func (p Params) query() record.Query {
 		query.Pick = p.pickColumn
 	}
 	if p.Format == "" && !p.KeepRejects {
-		query.Resolution = time.Minute
-		// A bound such as 2024-03-09T10:30 is finer than a day.
-		if p.By != Minute && p.Zone == "" && !strings.Contains(p.Since+p.Until, "T") {
-			query.Resolution = 24 * time.Hour
-			if p.By == Hour {
-				query.Resolution = time.Hour
-			}
-		}
+		query.Resolution = p.resolution()
 	}
 	return query
 }

@@ -174,7 +174,7 @@ func (s *source) resolve(all []group) error {
 	if err == nil && picked >= 0 {
 		s.asked, s.table.Picked = append(s.asked, picked), s.table.Columns[picked]
 	} else {
-		s.request.Resolution = 0 // which was meant for that field
+		s.request.Resolution = record.Resolution{} // which was meant for that field
 	}
 	return err
 }

@@ -94,7 +94,7 @@ func TestTimesAreCountedByPeriod(t *testing.T) {
 	for _, writer := range writers {
 		columns := columnsIn(writer)
 		for _, field := range []string{"day", "ms", "us", "ns", "utc"} {
-			rows, err := recordtest.Read(store(t, load(t, writer)), Format{}, record.Query{Fields: []string{field}, Resolution: time.Minute}, 1<<20, 2)
+			rows, err := recordtest.Read(store(t, load(t, writer)), Format{}, record.Query{Fields: []string{field}, Resolution: record.Resolution{Step: time.Minute}}, 1<<20, 2)
 			var want []string
 			for _, value := range columns[field] {
 				want = append(want, regexp.MustCompile(`:\d\d(\.\d+)?(Z?)$`).ReplaceAllString(value, ":00$2"))
@@ -110,7 +110,7 @@ func TestDaysWillDoBesideAnotherField(t *testing.T) {
 	for _, writer := range writers {
 		columns := columnsIn(writer)
 		for _, field := range []string{"day", "ms", "us", "ns", "utc"} {
-			query := record.Query{Fields: []string{field, field}, FieldsOnly: true, Resolution: 24 * time.Hour}
+			query := record.Query{Fields: []string{field, field}, FieldsOnly: true, Resolution: record.Resolution{Step: day}}
 			rows, err := recordtest.Read(store(t, load(t, writer)), Format{}, query, 1<<20, 2)
 			agrees := func(got, want string) bool { return got == want || strings.HasPrefix(want, got+"T") }
 			if got := recordtest.Column(rows, 2); err != nil || !slices.EqualFunc(got, columns[field], agrees) {
@@ -136,7 +136,7 @@ func TestConditionsSeeWholeTimes(t *testing.T) {
 		"2024-02-29T12:34:56.789;2020-01-01;": {Fields: []string{"ms", "when"}},
 		"2020-01-01;":                         {Fields: []string{"when"}, Pick: pick("none")},
 	} {
-		query.FieldsOnly, query.Resolution = true, 24*time.Hour
+		query.FieldsOnly, query.Resolution = true, record.Resolution{Step: day}
 		split := record.Split{Ranges: []record.Range{{File: file, End: file.Size}}, Formats: []record.Format{Format{}}, Where: []string{"ms~T12:34"}}
 		got := ""
 		err := record.NewReader(split, query).Each(t.Context(), func(b *record.Batch) error {

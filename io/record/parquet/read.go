@@ -22,7 +22,7 @@ func (s *source) read(g group, use func(*record.Batch) error) error {
 	}
 	reader, b := s.openGroup(g, needed), &record.Batch{Position: s.File.Position}
 	defer reader.close()
-	if onlyAsked && s.request.Resolution >= day {
+	if onlyAsked && s.request.Resolution.Step >= day && s.request.Resolution.Since.IsZero() {
 		last := &reader.columns[len(needed)-1]
 		last.column = last.datesOnly()
 	}

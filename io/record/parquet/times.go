@@ -3,6 +3,7 @@ package parquet
 import (
 	"errors"
 	"io"
+	"math"
 	"slices"
 	"time"
 
@@ -16,10 +17,10 @@ import (
 // A timeCounter counts the times of a column by period, so that only the periods become text.
 type timeCounter struct {
 	clock
-	// span is that of a period, in units.
-	span    int64
-	periods [1 << 14]period
-	batch   *record.Batch
+	// In units, a period takes span from since on, and before that earlySpan.
+	span, since, earlySpan int64
+	periods                [1 << 14]period
+	batch                  *record.Batch
 	// ticks and entries hold a page's values and its dictionary's, where those are no plain int64.
 	ticks, entries []int64
 }
@@ -34,7 +35,7 @@ func (s *source) readTimes(g group, c *timeCounter, use func(*record.Batch) erro
 	pages := g.ColumnChunks()[s.asked[0]].Pages()
 	defer pages.Close()
 	c.clock, c.entries = s.columns[s.asked[0]].clock, c.entries[:0]
-	c.span = max(int64(s.request.Resolution/c.unit), 1)
+	c.resolve(s.request.Resolution)
 	first := s.File.Position + uint64(g.firstRow)
 	for rows := int64(0); rows < g.NumRows(); {
 		page, err := pages.ReadPage()
@@ -55,6 +56,13 @@ func (s *source) readTimes(g group, c *timeCounter, use func(*record.Batch) erro
 		c.close(&c.periods[i])
 	}
 	return c.deliver(1, use)
+}
+
+func (c *timeCounter) resolve(r record.Resolution) {
+	c.span, c.earlySpan, c.since = max(int64(r.Step/c.unit), 1), max(int64(time.Minute/c.unit), 1), math.MinInt64
+	if !r.Since.IsZero() {
+		c.since = int64(r.Since.Sub(time.Unix(0, 0)) / c.unit)
+	}
 }
 
 func (c *timeCounter) deliver(least int, use func(*record.Batch) error) error {
@@ -112,7 +120,11 @@ func appendTicks(ticks []int64, values encoding.Values) []int64 {
 }
 
 func (c *timeCounter) count(ticks []int64, position uint64) {
-	for at, span := 0, c.span; at < len(ticks); {
+	for at := 0; at < len(ticks); {
+		span := c.span
+		if ticks[at] < c.since {
+			span = c.earlySpan
+		}
 		number := floorDivide(ticks[at], span)
 		p, start := &c.periods[uint64(number)%uint64(len(c.periods))], number*span
 		if p.start != start || p.count == 0 {
