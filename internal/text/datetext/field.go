@@ -9,7 +9,7 @@ import (
 // values start with have meant, in any spelling.
 func (f *Finder) FindInValue(value []byte) Stamp {
 	t := text(value)
-	if f.Pattern != nil {
+	if f.Pattern != nil || t.startsLikeKlog() {
 		return f.Find(t, len(t))
 	}
 	if stamp := f.Recall(value); stamp != 0 {
@@ -164,7 +164,7 @@ func (t text) bareClock() (clock Stamp) {
 const isoDateSize = len("2024-03-09")
 
 // cutISOTime reads the time in a value like 2024-03-09T10:30:00.5+01:00, whatever its first ten bytes are. It
-// refuses a zone that is a name, since its offset may depend on the date.
+// refuses a zone that is a name other than UTC, since its offset may depend on the date.
 func cutISOTime(t text) (clock Stamp, zone []byte, ok bool) {
 	end := isoDateSize + len("T10:30:00")
 	if len(t) < end {
@@ -180,6 +180,6 @@ func cutISOTime(t text) (clock Stamp, zone []byte, ok bool) {
 		end = t.skipDigits(end + 1)
 	}
 	zone = t[end:]
-	ok = len(zone) == 0 || len(zone) == 1 && zone[0] == 'Z' || len(zone) <= len("+01:00") && (zone[0] == '+' || zone[0] == '-')
+	ok = len(zone) == 0 || string(zone) == "Z" || string(zone) == " UTC" || len(zone) <= len("+01:00") && (zone[0] == '+' || zone[0] == '-')
 	return clock.At(hour, minute), zone, ok
 }

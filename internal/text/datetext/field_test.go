@@ -13,7 +13,7 @@ func TestValuesMeanTheSameInAnyCompany(t *testing.T) {
 	pieces := [][]string{
 		{"", "", "", "x ", "# ", "1"}, {"2024-03-09", "2024-03-09", "2024-03-9", "2024-03- 9", "2024-13-09", "09.03.2024", "3/9/2024", "Mar 9, 2024", "Mar  9", "Mar 9 1:00", "2024.3.9", "2024-Mar-09", "9 Mar 2024"},
 		{"T10:", "T10:", " 23:", " 9:", " 12:", " 0:", " 24:", " 123:", "T1x:", " x1:", "T:", "T1015", "1", " ", ""},
-		{"00", "59", "60", "5", "x"}, {":00", ":61", ":0x", ""}, {"", "", "", ".5", ".123456", "."}, {"", "Z", "+01:00", "-03", "+1 pm", " pm", " AM", " xm", " ax", "-pm", " Europe/Paris", " 2023", "\x1b[0m"},
+		{"00", "59", "60", "5", "x"}, {":00", ":61", ":0x", ""}, {"", "", "", ".5", ".123456", "."}, {"", "Z", "+01:00", "-03", "+1 pm", " pm", " AM", " UTC", " xm", " ax", "-pm", " Europe/Paris", " 2023", "\x1b[0m"},
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		fresh := Finder{Clock: rapid.Bool().Draw(t, "clock"), InLog: rapid.Bool().Draw(t, "log")}
@@ -54,18 +54,27 @@ func TestSecondValueIsNotTakenForTheFirst(t *testing.T) {
 	}
 }
 
+func TestKlogPrefixComesBeforeAQuotedDate(t *testing.T) {
+	const line = `I0309 10:00:00.000000 1 proxy.go:12] 10.0.0.1 - - [01/Feb/2023:09:00:00 +0000] "GET /"`
+	var finder Finder
+	if inLine, inValue := finder.Find([]byte(line), len(line)), finder.FindInValue([]byte(line)); inLine != Date(0, 3, 9) || inValue != inLine {
+		t.Errorf("got %s, and %s in a value", describe(inLine), describe(inValue))
+	}
+}
+
 func TestBareEpochsEqualTheOthers(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		finder := Finder{Clock: rapid.Bool().Draw(t, "clock")}
 		seconds := rapid.Int64Range(0, 9e9).Draw(t, "seconds")
 		for range 20 {
 			seconds += rapid.SampledFrom([]int64{1, 61, 3599, 50_000, 2048 * 24 * 3600}).Draw(t, "step")
-			value := fmt.Appendf(nil, "%010d%s", seconds, rapid.StringMatching(`(\d{3}){0,4}|\d{0,9}`).Draw(t, "fraction"))
+			value := fmt.Appendf(nil, "%010d%s", seconds, rapid.StringMatching(`(\d{3}){0,4}|\d{0,9}|\.\d{0,3}x?`).Draw(t, "fraction"))
 			want := finder.Epoch(value)
 			if at := rapid.IntRange(0, 60).Draw(t, "damage"); at < len(value) {
-				value[at], want = rapid.SampledFrom([]byte("/:. a\xb0\xff")).Draw(t, "byte"), 0
+				value[at] = rapid.SampledFrom([]byte("/:. a\xb0\xff")).Draw(t, "byte")
+				want = finder.Epoch(value) * Stamp(oneIf(at == 10 && value[at] == '.')) // which makes a fraction
 			}
-			if (len(value)-10)%3 != 0 {
+			if (len(value)-10)%3 != 0 && value[10] != '.' {
 				want = 0
 			}
 			if got := finder.BareEpoch(value); got != want {

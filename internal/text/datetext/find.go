@@ -34,6 +34,8 @@ type Finder struct {
 	dates     *knownDates
 	epochDays *epochDays
 	zone      recentZone
+	// leads holds what has stood before dates. It is made on first use too.
+	leads map[string]lead
 	// cleaned is a line without its colours and invisible marks.
 	cleaned []byte
 }
@@ -49,6 +51,11 @@ func (f *Finder) Find(line []byte, limit int) Stamp {
 	t := text(line)
 	if f.Pattern != nil {
 		return f.Pattern.find(t, limit, f.Clock, &f.matched)
+	}
+	if t.startsLikeKlog() && !hasInvisible(t) {
+		if own := t.opening(); own.stamp != 0 {
+			return f.finish(t, own, limit)
+		}
 	}
 	return f.findFrom(t, f.first(t, 0), limit)
 }

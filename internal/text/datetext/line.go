@@ -2,7 +2,6 @@ package datetext
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -18,7 +17,7 @@ func (f *Finder) findCarefully(t text, date found, limit int) Stamp {
 	if own := t.opening(); own.stamp != 0 {
 		return f.finish(t, own, limit)
 	}
-	if date.stamp != 0 && t.isLeading(date) {
+	if date.stamp != 0 && f.isLeading(t, date) {
 		return f.finish(t, date, limit)
 	}
 	if own := f.keyed(t); own.stamp != 0 {
@@ -68,39 +67,15 @@ func oneIf(condition bool) int {
 // isCommonLog reports whether a date stands as in a web server's log: [09/Mar/2024:10...
 func (t text) isCommonLog(date found) bool { return t.at(date.start-1) == '[' && t.at(date.end) == ':' }
 
-var levels = []string{"trace", "debug", "info", "notice", "warn", "warning", "error", "err", "fatal", "critical", "severe", "panic"}
+// startsLikeKlog reports whether a line starts with a level's letter and a digit, as in I0309.
+func (t text) startsLikeKlog() bool { return isDigit(t.at(1)) && isKlogLevel(t[0]) }
 
-// isLeading reports whether only such things stand before a date as a logger puts there: brackets, a
-// weekday and, if a time follows, a level or the name of a host or a thread.
-func (t text) isLeading(date found) bool {
-	const mostBytes, mostWords = 100, 4
-	if date.start == 0 || t.isCommonLog(date) {
-		return true
-	}
-	if date.start > mostBytes || t[0] == '#' || t[0] == '\t' || t.has(0, "  ") {
-		return false
-	}
-	words, plain := 0, 0
-	for word := range bytes.FieldsSeq(t[:date.start]) {
-		bare := text(bytes.Trim(word, `[](){}<>"',;:|-`))
-		switch {
-		case len(bare) == 0, isWeekday(bare):
-			continue
-		case slices.ContainsFunc(levels, func(level string) bool { return bytes.EqualFold(bare, []byte(level)) }):
-		case bare.skipLetters(0) == len(bare) && bare.skipUpper(0) < len(bare) && word[0] != '[':
-			plain += 1 + oneIf(word[len(word)-1] == ':') // Expires: is a label, and web a name
-		case bytes.IndexByte(word, '=') >= 0:
-			return false
-		}
-		words++
-	}
-	return words == 0 || words <= mostWords && plain <= 1 && (date.stamp.HasTime() || t.withClock(date, 0).HasTime())
-}
+func isKlogLevel(c byte) bool { return c == 'I' || c == 'W' || c == 'E' || c == 'F' }
 
 // opening reads the stamps that are dates only because a line begins with them.
 func (t text) opening() found {
 	start := t.skipByte(t.skipByte(0, '['), '"')
-	if c := t.at(start); c == 'I' || c == 'W' || c == 'E' || c == 'F' { // klog, and glog with its year
+	if isKlogLevel(t.at(start)) { // klog, and glog with its year
 		start++
 		if end := t.skipDigits(start); end-start == len("0309") && t.hasClockAt(end) {
 			return found{Date(0, t.value(start, start+2), t.value(start+2, end)), start, end}
@@ -192,15 +167,7 @@ var timeKeys = []string{
 
 // IsTimeKey reports whether name is usual for the time of a record.
 func IsTimeKey(name []byte) bool {
-	if len(name) == 0 || !timeKeyStarts[name[0]|0x20] {
-		return false
-	}
-	for _, key := range timeKeys {
-		if len(key) == len(name) && bytes.EqualFold(name, []byte(key)) {
-			return true
-		}
-	}
-	return false
+	return len(name) > 0 && timeKeyStarts[name[0]|0x20] && text(name).isOneOf(timeKeys)
 }
 
 var timeKeyStarts = func() (starts [256]bool) {
@@ -217,7 +184,11 @@ func (f *Finder) keyed(t text) found {
 		if ahead < 0 {
 			return found{}
 		}
-		key := t[at+bytes.LastIndexAny(t[at:at+ahead], " \t>")+1 : at+ahead]
+		start := at + ahead
+		for start > at && t[start-1] != ' ' && t[start-1] != '\t' && t[start-1] != '>' {
+			start--
+		}
+		key := t[start : at+ahead]
 		at += ahead + 1
 		value := t.skipByte(at, '"')
 		if t.has(at, "audit(") { // the kernel's msg=audit(1710000000.123:45)

@@ -1,8 +1,6 @@
 package datetext
 
 import (
-	"bytes"
-	"slices"
 	"strings"
 	"sync"
 )
@@ -115,9 +113,7 @@ func (t text) monthEnd(yearAt, gap int) int {
 	return gap
 }
 
-func isWeekday(word []byte) bool {
-	return slices.ContainsFunc(weekdayNames, func(name string) bool { return len(name) == len(word) && bytes.EqualFold(word, []byte(name)) })
-}
+func isWeekday(word text) bool { return word.isOneOf(weekdayNames) }
 
 // meridiem returns 0 for a word for the morning at at or after a space, 12 for the afternoon, and
 // otherwise -1.

@@ -1,6 +1,7 @@
 package datetext
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 )
@@ -38,6 +39,16 @@ func (t text) hasFold(i int, word string) bool {
 		}
 	}
 	return true
+}
+
+// isOneOf reports whether t is one of some words, in any case.
+func (t text) isOneOf(words []string) bool {
+	for _, word := range words {
+		if len(word) == len(t) && word[0]|0x20 == t[0]|0x20 && bytes.EqualFold(t, []byte(word)) {
+			return true
+		}
+	}
+	return false
 }
 
 // skip returns the end of the first of the strings that stands at i, or i.

@@ -51,10 +51,13 @@ func (f *Finder) Epoch(value []byte) Stamp {
 	return 0
 }
 
-// BareEpoch is a faster [Finder.Epoch] for a value of just 10, 13, 16 or 19 digits, and returns 0 for any other.
-// Nothing else could read those, since packed dates have 8, 14 or 17.
+// BareEpoch is a faster [Finder.Epoch] for a value of just 10, 13, 16 or 19 digits, or of 10 and a fraction. It returns 0
+// for any other. Nothing else could read those, since packed dates have 8, 14 or 17.
 func (f *Finder) BareEpoch(value []byte) Stamp {
 	const sizes, minutesPerDay = 1<<10 | 1<<13 | 1<<16 | 1<<19, 24 * 60
+	if t := text(value); t.at(10) == '.' && t.skipFraction(10) == len(t) {
+		value = value[:10]
+	}
 	if uint32(sizes)>>uint(len(value))&1 == 0 || f.Pattern != nil {
 		return 0
 	}
