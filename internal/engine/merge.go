@@ -29,7 +29,7 @@ type Merge struct {
 	MinCount int64
 	// Serial makes one renderer see all records.
 	Serial bool
-	// SerialBelow gives the keys below it to the first renderer. Others get keys only if they are made after that.
+	// SerialBelow gives any keys below it to one renderer. That is the first, if others are made later to share the rest.
 	SerialBelow string
 	// Group, if not 0, gives the keys that share so many leading columns to one renderer.
 	Group int

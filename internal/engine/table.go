@@ -242,6 +242,7 @@ func (t *Table) Flush() error {
 	const small = 1 << 16
 	t.emptySlots()
 	t.shrinkSlots(small, small)
+	t.repeats = repeats{}
 	t.emptyStore(t.piler != nil && t.piler.piled > 0) // a table that has never been full is quickly sorted
 	if t.piler != nil {
 		t.piler.close()

@@ -51,6 +51,7 @@ func NewAnswerer(query Query, conditions []Condition, file storage.Path) *Answer
 			a.request.Names = append(a.request.Names, name)
 		}
 	}
+	// The conditions come first, so that the query's last field is the request's, as a Resolution needs.
 	for _, condition := range conditions {
 		a.tested = append(a.tested, a.addField(condition.Field, file))
 	}
@@ -63,7 +64,7 @@ func NewAnswerer(query Query, conditions []Condition, file storage.Path) *Answer
 	if a.direct {
 		a.request.Resolution, a.request.Wanted, a.request.Unchanged = query.Resolution, query.Wanted, query.Unchanged
 	}
-	// Beside another field, records are not taken together. The query's last field must be the request's.
+	// Beside a tested field, no format takes records together. A field from a folder is not in the request.
 	if testsFields && (query.Pick != nil || len(a.asked) > 0 && a.asked[len(a.asked)-1].index >= 0) {
 		a.request.Resolution = query.Resolution
 	}

@@ -39,7 +39,7 @@ func stampIn(key []byte) datetext.Stamp { return datetext.Stamp(binary.BigEndian
 // leaves more of a short key for the columns. It stands in the high bytes.
 type head uint64
 
-// A period's start has no zone, and a stamp needs no longer say whether it was unclear.
+// A period's start has no zone, and a stamp no longer needs to say whether it was unclear.
 const writtenSize, startSize = 7, 5
 
 func countedHead(written datetext.Stamp) head { return tagCounted<<56 | head(written)&(1<<56-1) }

@@ -35,8 +35,8 @@ type Rekeyer interface {
 
 // A Forker is the [Rekeyer] of a plan with SerialBelow.
 type Forker interface {
-	// Fork returns a rekeyer for another goroutine. It gets only rows from that bound on, and none
-	// unless those below it have been seen before this call.
+	// Fork returns a rekeyer for another goroutine, which knows what this one has learnt so far. If that is
+	// nothing yet, the fork may be the one that gets the rows below the bound.
 	Fork() Rekeyer
 }
 
@@ -51,7 +51,8 @@ type Plan struct {
 	Parts int
 	// Serial gives all rows of a part to one rekeyer, and Grouped all those of a group of the old keys.
 	Serial, Grouped bool
-	// SerialBelow gives the rows below it to one rekeyer, before any others. That must be a [Forker].
+	// SerialBelow gives any rows below it to one rekeyer, which must be a [Forker]. The other rows
+	// come later, and go to that one or to forks that are made of it then.
 	SerialBelow string
 	// AnyOrder lets rows come in no order, which is faster for those of a [Schema.Unordered]. Those below
 	// SerialBelow still come first, and in order.

@@ -9,7 +9,7 @@ import (
 // values start with have meant, in any spelling.
 func (f *Finder) FindInValue(value []byte) Stamp {
 	t := text(value)
-	if f.Pattern != nil || t.startsLikeKlog() {
+	if f.Pattern != nil {
 		return f.Find(t, len(t))
 	}
 	if stamp := f.Recall(value); stamp != 0 {

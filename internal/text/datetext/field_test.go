@@ -55,10 +55,11 @@ func TestSecondValueIsNotTakenForTheFirst(t *testing.T) {
 }
 
 func TestKlogPrefixComesBeforeAQuotedDate(t *testing.T) {
-	const line = `I0309 10:00:00.000000 1 proxy.go:12] 10.0.0.1 - - [01/Feb/2023:09:00:00 +0000] "GET /"`
-	var finder Finder
-	if inLine, inValue := finder.Find([]byte(line), len(line)), finder.FindInValue([]byte(line)); inLine != Date(0, 3, 9) || inValue != inLine {
-		t.Errorf("got %s, and %s in a value", describe(inLine), describe(inValue))
+	for _, start := range []string{"I0309 10:00:00.000000", "[I0309 10:00:00.000000]", "\x1b[31mI0309 10:00:00\x1b[0m", "I0309 10:00:00 \x1b[31mx\x1b[0m"} {
+		line, finder := []byte(start+` 10.0.0.1 - - [01/Feb/2023:09:00:00 +0000] "GET /"`), Finder{}
+		if inLine, inValue := finder.Find(line, len(line)), finder.FindInValue(line); inLine != Date(0, 3, 9) || inValue != inLine {
+			t.Errorf("%q: got %s, and %s in a value", start, describe(inLine), describe(inValue))
+		}
 	}
 }
 

@@ -12,6 +12,8 @@ const (
 	unknown = iota
 	matched
 	failed
+	// outgrown stands for all states for which there is no room.
+	outgrown
 	// In the next three no match has begun. They differ in the rune before, as far as assertions can tell.
 	afterOther
 	afterWord
@@ -31,7 +33,8 @@ func idleAfter(r rune) uint32 {
 	return afterOther
 }
 
-// maxMemory is where a matcher forgets its states. Time then still grows no faster than the text.
+// maxMemory bounds the states of a matcher. A text that needs more is left to package regexp, which takes less time
+// for a rune than it takes to make a state.
 const maxMemory = 1 << 20
 
 // A Matcher is the part of a pattern's automaton that its texts have needed so far.
@@ -51,8 +54,10 @@ type Matcher struct {
 }
 
 func newMatcher(p *Pattern) *Matcher {
-	m := &Matcher{pattern: p, width: uint32(firstClass + len(p.classes)), threads: follower{program: p.program}}
-	m.forget()
+	m := &Matcher{pattern: p, width: uint32(firstClass + len(p.classes)), rowByKey: map[string]uint32{}, threads: follower{program: p.program}}
+	for state := range byte(atStart + 1) {
+		m.rowOf([]byte{state})
+	}
 	return m
 }
 
@@ -61,8 +66,17 @@ func (m *Matcher) Release() { m.pattern.matchers.Put(m) }
 
 // Match reports whether text has a match. It may read the spare capacity of text.
 func (m *Matcher) Match(text []byte) bool {
+	row := m.run(text)
+	if row == outgrown*m.width {
+		return m.pattern.slow.Match(text)
+	}
+	return row == matched*m.width
+}
+
+// run returns the row of matched, failed or outgrown.
+func (m *Matcher) run(text []byte) uint32 {
 	// The walk stops at the rows up to this one.
-	lastStop := failed * m.width
+	lastStop := outgrown * m.width
 	const worthSkipping = 24
 	row, at := atStart*m.width, 0
 	if m.pattern.starts != nil && len(text) >= worthSkipping {
@@ -71,16 +85,16 @@ func (m *Matcher) Match(text []byte) bool {
 	}
 	for at < len(text) {
 		row, at = m.walk(text, row, at, lastStop)
-		if row <= failed*m.width {
-			return row == matched*m.width
+		if row <= outgrown*m.width {
+			return row
 		}
 		if from := at; row <= lastStop {
 			if row, at = m.skip(text, row, at); at-from < worthSkipping/4 { // a match could start almost anywhere
-				lastStop = failed * m.width
+				lastStop = outgrown * m.width
 			}
 		}
 	}
-	return m.next(row, endOfText) == matched*m.width
+	return m.next(row, endOfText)
 }
 
 // walk takes at least one rune, and goes on up to a row at which to stop.
@@ -110,7 +124,7 @@ func (m *Matcher) skip(text []byte, row uint32, from int) (uint32, int) {
 	return idleAfter(rune(text[at-1])) * m.width, at
 }
 
-// next returns the row that a column leads to. If the matcher has to forget for that, other rows are no longer valid.
+// next returns the row that a column leads to.
 func (m *Matcher) next(row, column uint32) uint32 {
 	if next := m.rows[row+column]; next != unknown {
 		return next
@@ -119,16 +133,14 @@ func (m *Matcher) next(row, column uint32) uint32 {
 }
 
 func (m *Matcher) learn(row, column uint32) uint32 {
-	key := m.keys[row/m.width]
 	if m.memory > maxMemory {
-		m.forget()
-		row = m.rowOf([]byte(key))
+		return outgrown * m.width
 	}
 	r := rune(-1)
 	if column != endOfText {
 		r = m.pattern.classes[column-firstClass]
 	}
-	next := m.step(key, r)
+	next := m.step(m.keys[row/m.width], r)
 	m.rows[row+column] = next
 	return next
 }
@@ -170,12 +182,4 @@ func (m *Matcher) rowOf(key []byte) uint32 {
 		m.memory += 4*int(m.width) + len(key) + overhead
 	}
 	return row
-}
-
-func (m *Matcher) forget() {
-	m.rows, m.keys, m.rowByKey = m.rows[:0], nil, map[string]uint32{}
-	for state := range byte(atStart + 1) {
-		m.rowOf([]byte{state})
-	}
-	m.memory = 0
 }

@@ -5,6 +5,7 @@ package pattern
 
 import (
 	"maps"
+	"regexp"
 	"regexp/syntax"
 	"slices"
 	"sync"
@@ -16,6 +17,7 @@ import (
 
 // A Pattern is a regular expression in Go's syntax. It is safe for concurrent use.
 type Pattern struct {
+	slow    *regexp.Regexp
 	program *syntax.Prog
 	// classes holds the least rune of each range whose runes all mean the same to the program.
 	classes []rune
@@ -37,6 +39,10 @@ const (
 
 // Compile returns the errors of regexp.Compile.
 func Compile(expression string) (*Pattern, error) {
+	slow, err := regexp.Compile(expression)
+	if err != nil {
+		return nil, err
+	}
 	tree, err := syntax.Parse(expression, syntax.Perl)
 	if err != nil {
 		return nil, err
@@ -45,7 +51,7 @@ func Compile(expression string) (*Pattern, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Pattern{program: program, classes: classesOf(program)}
+	p := &Pattern{slow: slow, program: program, classes: classesOf(program)}
 	for r := range p.runeColumns {
 		p.runeColumns[r] = p.searchColumn(rune(r))
 	}

@@ -34,8 +34,8 @@ func NewSequence(members *[SequenceSize][256]bool) *Classes {
 
 var inAll = Masks{math.MaxUint64, math.MaxUint64, math.MaxUint64, math.MaxUint64}
 
-// SkipToSequence skips bytes of text up to four that are in the four classes, one after another, and returns how
-// many. It may stop sooner. Beyond the end, it reads the spare capacity or zeros.
+// SkipToSequence returns the offset of the first four bytes that are in the four classes in turn, or an
+// earlier one. Beyond the end, it reads the spare capacity or zeros.
 func (c *Classes) SkipToSequence(text []byte) int {
 	// Masks are slow to read right after they are written, so those of a usual line are made together.
 	var memory [4]Masks
