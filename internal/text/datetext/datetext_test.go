@@ -169,6 +169,7 @@ func TestEarlierLinesDoNotMatter(t *testing.T) {
 		for before, after := range contexts {
 			used := fresh
 			used.Find([]byte(before+date+after), math.MaxInt)
+			used.leads = nil // which are remembered by their whole text
 			if reflect.DeepEqual(used, fresh) {
 				continue
 			}

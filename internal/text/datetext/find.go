@@ -52,7 +52,7 @@ func (f *Finder) Find(line []byte, limit int) Stamp {
 	if f.Pattern != nil {
 		return f.Pattern.find(t, limit, f.Clock, &f.matched)
 	}
-	if isKlogLevel(t.at(0)) && isDigit(t.at(1)) && !hasInvisible(t) { // which saves the search for other dates
+	if t.at(0) > '9' && isKlogLevel(t[0]) && isDigit(t.at(1)) && !hasInvisible(t) { // which saves the search for other dates
 		if own := t.opening(); own.stamp != 0 {
 			return f.finish(t, own, limit)
 		}
@@ -63,7 +63,7 @@ func (f *Finder) Find(line []byte, limit int) Stamp {
 // findFrom is Find once the first date is known.
 func (f *Finder) findFrom(t text, date found, limit int) Stamp {
 	// Nearly all lines of logs start with their date, or are a web server's.
-	if date.stamp == 0 || date.start > 0 && (!t.isCommonLog(date) || t.mayStartLikeKlog()) {
+	if date.stamp == 0 || date.start > 0 && (!t.isCommonLog(date) || !isDigit(t[0]) && t.mayStartLikeKlog()) {
 		return f.findCarefully(t, date, limit)
 	}
 	if !f.Clock && date.start < limit {
