@@ -74,7 +74,7 @@ func (s scene) count(root storage.Path, input string, overwrite bool) error {
 // returns the number of operations too.
 func (s scene) countWith(input string, overwrite bool, hook func(number int64, operation func() error) error) (int64, error) {
 	var operations atomic.Int64
-	currentFaulty.Store(&faulty{s.files, s.root.Origin(), func(name string, path storage.Path, operation func() error) error {
+	currentFaulty.Store(&faulty{files: s.files, origin: s.root.Origin(), hook: func(name string, path storage.Path, operation func() error) error {
 		if name == "write" && path.Dir().Base() == "scratch" {
 			s.spills.Add(1)
 		}

@@ -31,6 +31,8 @@ type faulty struct {
 	origin string
 	// hook runs each operation, or fails in its place, or both.
 	hook func(name string, path storage.Path, operation func() error) error
+	// repeatsWrites begins each file three times, as HDFS may: a DataNode fails early, and another at the end.
+	repeatsWrites bool
 }
 
 func (f faulty) inner(path storage.Path) storage.Path {
@@ -79,9 +81,21 @@ func (r faultyReader) Read(p []byte) (n int, err error) {
 
 func (f faulty) Write(ctx context.Context, path storage.Path, options storage.WriteOptions, fill func(io.Writer) error) error {
 	return f.hook("write", path, func() error {
-		return f.files.Write(ctx, f.inner(path), options, func(w io.Writer) error { return fill(faultyWriter{w, f, path}) })
+		return f.files.Write(ctx, f.inner(path), options, func(w io.Writer) error {
+			if f.repeatsWrites {
+				_ = fill(brokenWriter{})
+				if err := fill(io.Discard); err != nil {
+					return err
+				}
+			}
+			return fill(faultyWriter{w, f, path})
+		})
 	})
 }
+
+type brokenWriter struct{}
+
+func (brokenWriter) Write([]byte) (int, error) { return 0, io.ErrClosedPipe }
 
 type faultyWriter struct {
 	io.Writer

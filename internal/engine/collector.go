@@ -85,13 +85,12 @@ func (c *Collector) NewRewritingTables(rewrite func(key []byte, count int64)) (f
 }
 
 func (c *Collector) collect(s *store) error {
-	byPart := s.byPart(c.config.Parts, c.config.Group)
 	// The store's headers outweigh those of a run, so this is an upper bound.
-	bound := int64(len(s.bytes)-len(s.entries)*(keyHeader-lengthAt)) + int64(min(len(byPart), len(s.entries)))*runSize
+	bound := int64(len(s.bytes)-len(s.entries)*(keyHeader-lengthAt)) + int64(min(c.config.Parts, len(s.entries)))*runSize
 	if c.takeInline(bound) || c.config.Scratch == "" {
-		return c.keepInline(s, byPart, bound)
+		return c.keepInline(s, bound)
 	}
-	return c.spill(s, byPart, bound)
+	return c.spill(s, bound)
 }
 
 // takeInline takes so many bytes of the allowance, if it has them.
@@ -112,10 +111,10 @@ func (c *Collector) addInline(unused int64, runs ...partRun) {
 	c.inline, c.inlineLeft = append(c.inline, runs...), c.inlineLeft+unused
 }
 
-// encodeParts encodes each part that has keys, one run after another.
-func encodeParts(s *store, byPart [][]entry, blockSize int, buffer []byte, drain func([]byte) ([]byte, error)) (runs []partRun, _ []byte, err error) {
+// encodeParts encodes each part that has keys, one run after another. It can be repeated.
+func (c *Collector) encodeParts(s *store, blockSize int, buffer []byte, drain func([]byte) ([]byte, error)) (runs []partRun, _ []byte, err error) {
 	var offset int64
-	for part, entries := range byPart {
+	for part, entries := range s.byPart(c.config.Parts, c.config.Group) {
 		if len(entries) == 0 {
 			continue
 		}
@@ -132,9 +131,9 @@ func encodeParts(s *store, byPart [][]entry, blockSize int, buffer []byte, drain
 	return runs, buffer, nil
 }
 
-func (c *Collector) keepInline(s *store, byPart [][]entry, size int64) error {
+func (c *Collector) keepInline(s *store, size int64) error {
 	keep := func(buffer []byte) ([]byte, error) { return buffer, nil }
-	runs, data, err := encodeParts(s, byPart, blockSize, allocate[byte](int(size))[:0], keep)
+	runs, data, err := c.encodeParts(s, blockSize, allocate[byte](int(size))[:0], keep)
 	for i := range runs {
 		runs[i].Data = data[runs[i].Offset:][:runs[i].Size]
 	}
@@ -142,14 +141,14 @@ func (c *Collector) keepInline(s *store, byPart [][]entry, size int64) error {
 	return err
 }
 
-func (c *Collector) spill(s *store, byPart [][]entry, size int64) error {
+func (c *Collector) spill(s *store, size int64) error {
 	var runs spill
 	err := writeScratch(c.ctx, c.config, size, func(path storage.Path, w io.Writer) error {
 		var rest []byte
 		var err error
 		chunk := c.chunks.get()
 		defer c.chunks.put(chunk)
-		runs, rest, err = encodeParts(s, byPart, scratchBlockSize, chunk, func(buffer []byte) ([]byte, error) {
+		runs, rest, err = c.encodeParts(s, scratchBlockSize, chunk, func(buffer []byte) ([]byte, error) {
 			if len(buffer) < chunkSize {
 				return buffer, nil
 			}

@@ -70,9 +70,8 @@ func (s *store) prefetchPayloads(entries []entry) {
 	var starts, middles [prefetchBatch]uint32
 	last := uint32(max(len(s.bytes)-cacheLine, 0))
 	for i, e := range entries[:prefetchBatch] {
-		// A folded entry has no offset, and without assembly a prefetch is a real load.
-		header := max(e.offset, payloadAt)
-		at := binary.LittleEndian.Uint32(s.bytes[header-payloadAt:header]) - lengthAt
+		at := binary.LittleEndian.Uint32(s.bytes[e.offset-payloadAt:e.offset]) - lengthAt
+		// Without assembly, a prefetch is a real load.
 		starts[i], middles[i] = min(at, last), min(at+2*cacheLine, last)
 	}
 	base := unsafe.Pointer(unsafe.SliceData(s.bytes))

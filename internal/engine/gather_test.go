@@ -2,19 +2,19 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/beamtally/beamtally/internal/dev/testenv"
 )
 
-// The keys are added without a search, so equal ones are folded where they have been gathered. One fills more than a
-// group, and some are too long to be gathered.
+// The keys are added without a search, so equal ones meet only in the sort. One fills more than a
+// group, and some are too long to be gathered. The store can be encoded again, also after a failure.
 func TestLargeStoreIsSortedInGroups(t *testing.T) {
 	for _, room := range []int{0, 1000, gatherRoom} {
 		s, random := &store{payloads: true, maxKeys: 1 << 20, maxBytes: 1 << 25}, rand.New(rand.NewPCG(1, 2))
@@ -34,12 +34,19 @@ func TestLargeStoreIsSortedInGroups(t *testing.T) {
 			t.Fatalf("%d bytes are too few to be gathered", len(s.bytes))
 		}
 		s.bytes = s.bytes[: len(s.bytes) : len(s.bytes)+storeSlack+room]
-		runs, data, err := encodeParts(s, s.byPart(1, 0), blockSize, nil, func(buffer []byte) ([]byte, error) { return buffer, nil })
-		testenv.Must(t, err)
-		runs[0].Data = data
-		got, order := visitAll(t, Runs{List: []Run{runs[0].Run}}, Recount{Serial: true})
-		if !maps.Equal(got, want) || !slices.IsSorted(order[0]) {
-			t.Errorf("with %d bytes of room: got %d keys, want %d and in order", room, len(got), len(want))
+		collector := NewCollector(t.Context(), Config{Parts: 1}, 1)
+		for _, failure := range []error{nil, io.ErrClosedPipe, nil} {
+			runs, data, err := collector.encodeParts(s, blockSize, nil, func(buffer []byte) ([]byte, error) { return buffer, failure })
+			if !errors.Is(err, failure) {
+				t.Fatalf("got %v, want %v", err, failure)
+			} else if err != nil {
+				continue
+			}
+			runs[0].Data = data
+			got, order := visitAll(t, Runs{List: []Run{runs[0].Run}}, Recount{Serial: true})
+			if !maps.Equal(got, want) || !slices.IsSorted(order[0]) || s.repeated != len(s.entries)-len(want) {
+				t.Errorf("with %d bytes of room: got %d keys, want %d and in order", room, len(got), len(want))
+			}
 		}
 	}
 }

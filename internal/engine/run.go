@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -110,31 +111,40 @@ func (e *encoder) endBlock() {
 // the buffer's content.
 func (s *store) encode(entries []entry, blockSize int, buffer []byte, drain func([]byte) ([]byte, error)) (_ Run, _ []byte, err error) {
 	e := encoder{Payloads: s.payloads, buffer: buffer, blockSize: blockSize}
-	var previous, kept []byte
-	var wasGathered bool
-	for group := range s.sorted(entries) {
-		for i, entry := range group {
-			const ahead = 3 * prefetchBatch
-			if s.hasTexts && i%prefetchBatch == 0 && i+ahead+prefetchBatch <= len(group) {
-				s.prefetchPayloads(group[i+ahead:])
-			}
-			if entry.offset == 0 { // it has been folded into the one before
-				continue
-			}
-			key := s.key(entry)
-			e.add(key, commonPrefix(previous, key), s.count(entry.offset), s.payload(entry.offset))
-			previous, wasGathered = key, int(entry.offset) > len(s.bytes)
-			if e.atBlockEnd() {
-				if e.buffer, err = drain(e.buffer); err != nil {
-					return Run{}, nil, err
-				}
+	var previous []byte
+	s.sortGroups(entries, s.spare[:len(entries)], 0, func(group []entry) {
+		if err == nil {
+			previous, err = s.encodeGroup(&e, group, previous, drain)
+		}
+	})
+	e.endBlock()
+	return e.Run, e.buffer, err
+}
+
+// encodeGroup returns the last key, in a form that outlasts the group. Equal keys become one, with their sum and their least payload.
+func (s *store) encodeGroup(e *encoder, group []entry, previous []byte, drain func([]byte) ([]byte, error)) (_ []byte, err error) {
+	for i, prefetched := 0, 0; i < len(group); {
+		const ahead = 3 * prefetchBatch
+		for ; s.hasTexts && prefetched <= min(i+ahead, len(group)-prefetchBatch); prefetched += prefetchBatch {
+			s.prefetchPayloads(group[prefetched:])
+		}
+		key, count, payload := s.key(group[i]), s.count(group[i].offset), s.payload(group[i].offset)
+		for i++; i < len(group) && group[i].digits == repeatDigits; i++ {
+			count += s.count(group[i].offset)
+			if other := s.payload(group[i].offset); s.payloads && bytes.Compare(other, payload) < 0 {
+				payload = other
 			}
 		}
-		if wasGathered { // the next group will take its place
-			kept = append(kept[:0], previous...)
-			previous = kept
+		e.add(key, commonPrefix(previous, key), count, payload)
+		previous = key
+		if e.atBlockEnd() {
+			if e.buffer, err = drain(e.buffer); err != nil {
+				return nil, err
+			}
 		}
 	}
-	e.endBlock()
-	return e.Run, e.buffer, nil
+	if len(previous) <= longestGathered { // the next group may take its place
+		previous = bytes.Clone(previous)
+	}
+	return previous, nil
 }

@@ -1,11 +1,10 @@
 package engine
 
 import (
-	"bytes"
 	"encoding/binary"
-	"iter"
 	"math"
 	"math/bits"
+	"slices"
 	"unsafe"
 
 	"github.com/beamtally/beamtally/internal/text/columns"
@@ -15,6 +14,9 @@ import (
 // an entry's digits tells how many of the seven exist, or is 8 if more follow. So
 // digits order as keys do, and two keys with equal digits both go on.
 const digitBytes = 7
+
+// repeatDigits are those of no key. They mark a sorted entry that equals the one before.
+const repeatDigits = math.MaxUint64
 
 // maxSmallSort is the most entries that sortSmall can take.
 const maxSmallSort = 64
@@ -31,10 +33,15 @@ func (s *store) digits(e entry, depth uint32) uint64 {
 	return toDigits(binary.BigEndian.Uint64(raw[:]), e.size-depth)
 }
 
-// byPart returns the entries of each part.
+// byPart returns the entries of each part, ready to be sorted.
 func (s *store) byPart(parts, group int) [][]entry {
 	s.spare = withRoom(s.spare[:0], len(s.entries), s.maxKeys)[:len(s.entries)]
+	wasSorted := s.wasSorted
+	s.wasSorted, s.repeated = true, 0
 	if parts == 1 {
+		if wasSorted {
+			s.reload(s.entries, 0)
+		}
 		return [][]entry{s.entries}
 	}
 	sizes := make([]int, parts)
@@ -74,28 +81,29 @@ func partOf(key []byte, parts int) uint32 {
 	return uint32(hash&0x7fffffff) % uint32(parts)
 }
 
-// sorted yields some entries in order, a group at a time. A group and its keys are valid until the next.
-func (s *store) sorted(entries []entry) iter.Seq[[]entry] {
-	return func(yield func([]entry) bool) { s.sortGroups(entries, s.spare[:len(entries)], 0, yield) }
-}
-
-// sortGroups is sort, down to groups whose keys fit in the cache. It reports whether to go on.
-func (s *store) sortGroups(entries, other []entry, depth uint32, yield func([]entry) bool) bool {
-	if len(entries) <= maxGroup {
-		s.gather(entries)
-		s.sort(entries, other, depth, false)
-		return yield(entries)
+// sortGroups is sort, down to groups whose keys fit in the cache. It visits each group in order, which
+// is valid with its keys until the next. The keys stay as they are, and both entries and other end
+// up with each of them once, so that a write that has failed can sort them again.
+func (s *store) sortGroups(entries, other []entry, depth uint32, visit func(group []entry)) {
+	if n := len(entries); n <= maxGroup {
+		copy(other, entries)
+		s.group = slices.Grow(s.group[:0], 2*n)[:2*n]
+		group := s.group[:copy(s.group, entries)]
+		s.gather(group)
+		s.sort(group, s.group[n:], depth, false)
+		visit(group)
+		return
 	}
 	var memory [256]uint32
 	depth, ends := s.split(entries, other, depth, &memory)
+	if len(ends) == 0 {
+		visit(entries)
+	}
 	start := uint32(0)
 	for _, end := range ends {
-		if !s.sortGroups(other[start:end], entries[start:end], depth, yield) {
-			return false
-		}
+		s.sortGroups(other[start:end], entries[start:end], depth, visit)
 		start = end
 	}
-	return len(ends) > 0 || yield(entries[:1])
 }
 
 // sort is a most-significant-digit radix sort of keys that agree before
@@ -108,9 +116,6 @@ func (s *store) sort(entries, other []entry, depth uint32, intoOther bool) {
 	}
 	var memory [256]uint32
 	depth, ends := s.split(entries, other, depth, &memory)
-	if len(ends) == 0 {
-		copy(other, entries)
-	}
 	start := uint32(0)
 	for _, end := range ends {
 		if end-start > 1 {
@@ -123,29 +128,26 @@ func (s *store) sort(entries, other []entry, depth uint32, intoOther bool) {
 }
 
 // split moves the entries into buckets in other, by the eight bits from the highest that differs. It returns the
-// depth of their digits, and where each bucket ends. If all keys are equal, they are folded and there is no bucket.
+// depth of their digits, and where each bucket ends. If all keys are equal, both slices have them, marked, and there is no bucket.
 func (s *store) split(entries, other []entry, depth uint32, memory *[256]uint32) (_ uint32, ends []uint32) {
 	differing := differingBits(entries)
 	if differing == 0 {
 		depth, differing = s.descend(entries, depth)
 	}
 	if differing == 0 {
-		s.fold(entries)
+		s.markRepeats(entries)
+		copy(other, entries)
 		return depth, nil
 	}
 	return depth, distribute(entries, other, uint(max(bits.Len64(differing)-8, 0)), memory)
 }
 
-// fold gives the first of some equal keys their sum and their least payload, and blanks out the others.
-func (s *store) fold(equal []entry) {
-	for _, e := range equal[1:] {
-		s.addCount(equal[0].offset, s.count(e.offset))
-		if s.payloads && bytes.Compare(s.payload(e.offset), s.payload(equal[0].offset)) < 0 {
-			copy(s.bytes[equal[0].offset-payloadAt:equal[0].offset], s.bytes[e.offset-payloadAt:e.offset-countAt])
-		}
+// markRepeats marks all but the first of some equal keys.
+func (s *store) markRepeats(equal []entry) {
+	for i := range equal[1:] {
+		equal[i+1].digits = repeatDigits
 	}
-	clear(equal[1:])
-	s.folded += len(equal) - 1
+	s.repeated += len(equal) - 1
 }
 
 // descend moves entries whose digits are all equal on to a depth at which they differ.
@@ -201,7 +203,7 @@ func (s *store) sortSmall(entries, other []entry, depth uint32, intoOther bool) 
 		if deeper, differing := s.descend(other[start:end], depth); differing != 0 {
 			s.sortSmall(other[start:end], entries[start:end], deeper, false)
 		} else {
-			s.fold(other[start:end])
+			s.markRepeats(other[start:end])
 		}
 	}
 }

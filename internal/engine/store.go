@@ -41,10 +41,12 @@ type store struct {
 	payloads, hasTexts bool
 	// lastPosition is the highest that a payload has had.
 	lastPosition uint64
-	// folded is how many entries the sort has found equal to another.
-	folded int
-	// spare is the second buffer of the sort.
-	spare             []entry
+	// wasSorted says that the entries' digits are no longer the first of their keys.
+	wasSorted bool
+	// repeated is how many entries the sort has found equal to another.
+	repeated int
+	// spare is the second buffer of the sort, and group has the two in which it finishes a group.
+	spare, group      []entry
 	maxKeys, maxBytes int
 }
 
@@ -67,7 +69,7 @@ func (s *store) reserve(keys, size int) {
 }
 
 func (s *store) clear() {
-	s.bytes, s.entries, s.folded = s.bytes[:0], s.entries[:0], 0
+	s.bytes, s.entries, s.repeated, s.wasSorted = s.bytes[:0], s.entries[:0], 0, false
 	const hugeKey = 1 << 20
 	if cap(s.bytes) > s.maxBytes+hugeKey {
 		s.bytes = nil

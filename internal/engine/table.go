@@ -223,7 +223,7 @@ func (t *Table) emptyStore(mayPile bool) {
 	if t.err == nil && len(t.store.entries) > 0 {
 		t.err = t.drain(&t.store)
 	}
-	distinct -= t.store.folded
+	distinct -= t.store.repeated
 	t.appends = t.mayAppend && distinct > batchSize && distinct > t.taken*3/4
 	if t.store.payloads && (t.piler == nil || t.piler.stopped) { // to store and sort a repeated key's payloads costs more than the search
 		t.appends = false
