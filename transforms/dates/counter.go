@@ -36,7 +36,7 @@ func (j job) Schema() tally.Schema {
 
 func (j job) NewMapper() (tally.Mapper, error) {
 	rules, err := j.compile()
-	c := &counter{rules: rules, final: j.Final, dateAt: len(j.query().Fields)}
+	c := &counter{rules: rules, final: j.Final, dateAt: len(j.fields())}
 	if j.dateField() != "" {
 		c.dateAt--
 	}

@@ -39,7 +39,7 @@ func (p Params) compile() (r rules, err error) {
 		return r, fault.Params("dates.Params.Top cannot be negative")
 	case p.InputZone != "" && p.Zone == "":
 		return r, fault.Params("dates.Params.InputZone needs dates.Params.Zone: without it, dates count as they are written")
-	case p.Delimiter != "" && len(p.query().Fields) == 0:
+	case p.Delimiter != "" && len(p.fields()) == 0:
 		return r, fault.Params("dates.Params.Delimiter needs dates.Params.Field")
 	case p.Field < 0 || p.FieldName == "0" || p.Field != 0 && p.FieldName != "":
 		return r, fault.Params("dates.Params.FieldName is one name, or one number from 1")
@@ -93,9 +93,12 @@ func (r *rules) hasColumns() bool { return r.Group != "" || r.Distinct != "" }
 func (p Params) dateField() string { return cmp.Or(p.FieldName, tally.Option(p.Field)) }
 
 // query asks for those of the group, the distinct field and the date's field that are given, in that order.
+func (p Params) fields() []string {
+	return slices.DeleteFunc([]string{p.Group, p.Distinct, p.dateField()}, func(field string) bool { return field == "" })
+}
+
 func (p Params) query() record.Query {
-	fields := slices.DeleteFunc([]string{p.Group, p.Distinct, p.dateField()}, func(field string) bool { return field == "" })
-	query := record.Query{Fields: fields, Delimiter: p.Delimiter, FieldsOnly: !p.KeepRejects, WantsHead: true}
+	query := record.Query{Fields: p.fields(), Delimiter: p.Delimiter, FieldsOnly: !p.KeepRejects, WantsHead: true}
 	if p.dateField() == "" {
 		query.Pick = p.pickColumn
 	}

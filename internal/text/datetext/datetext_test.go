@@ -257,3 +257,10 @@ func FuzzFind(f *testing.F) {
 		}
 	})
 }
+
+// A conversion to another zone can lead there.
+func TestKeyAfterTheYear9999(t *testing.T) {
+	if got := Hour.AppendKey([]byte("x"), Date(10000, 1, 2).At(3, 0)); string(got) != "x10000-01-02T03" {
+		t.Errorf("got %q", got)
+	}
+}

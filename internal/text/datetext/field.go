@@ -170,10 +170,7 @@ func cutISOTime(t text) (clock Stamp, zone []byte, ok bool) {
 	if len(t) < end {
 		return 0, nil, false
 	}
-	c := t[isoDateSize:end]
-	hour, minute := int(c[1]-'0')*10+int(c[2]-'0'), int(c[4]-'0')*10+int(c[5]-'0')
-	if c[0] != 'T' && c[0] != ' ' || c[3] != ':' || c[6] != ':' || hour > 23 || minute > 59 ||
-		!isDigit(c[2]) || !isDigit(c[5]) || !isDigit(c[7]) || !isDigit(c[8]) {
+	if clock = fullClock(t[isoDateSize+1:]); clock == 0 || t[isoDateSize] != 'T' && t[isoDateSize] != ' ' {
 		return 0, nil, false
 	}
 	if t.at(end) == '.' && isDigit(t.at(end+1)) {
@@ -181,5 +178,17 @@ func cutISOTime(t text) (clock Stamp, zone []byte, ok bool) {
 	}
 	zone = t[end:]
 	ok = len(zone) == 0 || string(zone) == "Z" || string(zone) == " UTC" || len(zone) <= len("+01:00") && (zone[0] == '+' || zone[0] == '-')
-	return clock.At(hour, minute), zone, ok
+	return clock, zone, ok
+}
+
+// fullClock reads the first eight bytes as a time like 09:05:30.
+func fullClock(t text) Stamp {
+	const zeros, colons = 0x30303a30303a3030, 0xff0000ff0000
+	digits := binary.LittleEndian.Uint64(t) ^ zeros
+	pairs := digits*10 + digits>>8
+	hour, minute := pairs&0xff, pairs>>24&0xff
+	if (digits|(digits+6*eachByte))&(0xf0*eachByte)|digits&colons != 0 || hour > 23 || minute > 59 {
+		return 0
+	}
+	return hasTime | Stamp(hour<<hourShift|minute)
 }

@@ -54,10 +54,14 @@ func TestSecondValueIsNotTakenForTheFirst(t *testing.T) {
 	}
 }
 
-func TestKlogPrefixComesBeforeAQuotedDate(t *testing.T) {
-	for _, start := range []string{"I0309 10:00:00.000000", "[I0309 10:00:00.000000]", "\x1b[31mI0309 10:00:00\x1b[0m", "I0309 10:00:00 \x1b[31mx\x1b[0m"} {
+func TestOpeningComesBeforeAQuotedDate(t *testing.T) {
+	klog, dated := Date(0, 3, 9), Date(2024, 3, 9)
+	for start, want := range map[string]Stamp{
+		"I0309 10:00:00.000000": klog, "[I0309 10:00:00.000000]": klog, "\x1b[31mI0309 10:00:00\x1b[0m": klog, "I0309 10:00:00 \x1b[31mx\x1b[0m": klog,
+		"1710000000.5": dated, "20240309 101500": dated, "[20240309101500]": dated,
+	} {
 		line, finder := []byte(start+` 10.0.0.1 - - [01/Feb/2023:09:00:00 +0000] "GET /"`), Finder{}
-		if inLine, inValue := finder.Find(line, len(line)), finder.FindInValue(line); inLine != Date(0, 3, 9) || inValue != inLine {
+		if inLine, inValue := finder.Find(line, len(line)), finder.FindInValue(line); inLine != want || inValue != inLine {
 			t.Errorf("%q: got %s, and %s in a value", start, describe(inLine), describe(inValue))
 		}
 	}

@@ -28,6 +28,8 @@ type Finder struct {
 	beforeYear, beforeClock recent
 	// minute is how the last line of a syslog started, up to its seconds.
 	minute recent
+	// request is the last line of a web server.
+	request recentRequest
 	// matched is the last date of the Pattern.
 	matched recent
 	// These are for the values of fields. The first two are made on first use.
@@ -63,7 +65,7 @@ func (f *Finder) Find(line []byte, limit int) Stamp {
 // findFrom is Find once the first date is known.
 func (f *Finder) findFrom(t text, date found, limit int) Stamp {
 	// Nearly all lines of logs start with their date, or are a web server's.
-	if date.stamp == 0 || date.start > 0 && (!t.isCommonLog(date) || !isDigit(t[0]) && t.mayStartLikeKlog()) {
+	if date.stamp == 0 || date.start > 0 && (!t.isCommonLog(date) || t[0] == '\x1b' || t.opening().stamp != 0) {
 		return f.findCarefully(t, date, limit)
 	}
 	if !f.Clock && date.start < limit {
@@ -82,6 +84,12 @@ func (f *Finder) FindEach(text []byte, lines []scan.Span, stamps []Stamp) {
 		if f.minute.size > 0 && !f.Clock && f.startsInSameMinute(line) {
 			stamps[i] = f.minute.stamp & dayBits
 			continue
+		}
+		if f.beforeYear.lead == len("09/Mar/") {
+			if i += f.findInRequests(text, lines[i:], stamps[i:]); i == len(lines) {
+				return
+			}
+			line = lines[i].In(text)
 		}
 		stamps[i] = f.Find(line, len(line))
 		if stamps[i] != 0 || f.Pattern != nil {

@@ -67,12 +67,6 @@ func oneIf(condition bool) int {
 // isCommonLog reports whether a date stands as in a web server's log: [09/Mar/2024:10...
 func (t text) isCommonLog(date found) bool { return t.at(date.start-1) == '[' && t.at(date.end) == ':' }
 
-// mayStartLikeKlog reports whether a line starts with a level's letter and a digit, as in I0309, or with a colour.
-func (t text) mayStartLikeKlog() bool {
-	at := oneIf(t.at(0) == '[' || t.at(0) == '"')
-	return isKlogLevel(t.at(at)) && isDigit(t.at(at+1)) || t.at(0) == '\x1b'
-}
-
 func isKlogLevel(c byte) bool { return c == 'I' || c == 'W' || c == 'E' || c == 'F' }
 
 // opening reads the stamps that are dates only because a line begins with them.

@@ -134,7 +134,6 @@ func (m *Memo) Flush(spill func(Stamp, int64)) {
 
 // outsideNumbers sets the high bit of each byte that is not a digit, - . or /.
 func outsideNumbers(word uint64) uint64 {
-	const eachByte = 0x0101010101010101
 	low := word & (0x7f * eachByte)
 	return (^(low + (0x80-'-')*eachByte) | (low + (0x7f-'9')*eachByte) | word) & (0x80 * eachByte)
 }
