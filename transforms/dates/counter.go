@@ -9,6 +9,7 @@ import (
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/text/datetext"
 	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/io/record/scan"
 	"github.com/beamtally/beamtally/transforms/tally"
 )
 
@@ -85,6 +86,7 @@ type counter struct {
 	indexes []int32
 	stamps  []datetext.Stamp
 	skipped []record.Record
+	trimmed []scan.Span
 }
 
 func (c *counter) Map(batch *record.Batch, emit *tally.Emitter) error {
@@ -118,12 +120,16 @@ func (c *counter) count(batch *record.Batch) {
 		if n == len(c.stamps) {
 			break
 		}
+		if c.stamps[n] == 0 {
+			n += c.skipUndated(batch, n) - 1
+			continue
+		}
 		stamp, r := c.stamps[n], batch.Record(int(c.indexes[n]))
 		// A stamp among the recent ones has passed review.
 		stamp = stamp.Truncate(grain)
 		slot := uint16(stamp>>grain) % recentSlots
-		if stamp == 0 || c.recent[slot].stamp != stamp || stamp.IsUnclear() {
-			if stamp == 0 || !c.review(stamp, r) {
+		if c.recent[slot].stamp != stamp || stamp.IsUnclear() {
+			if !c.review(stamp, r) {
 				c.skipped = append(c.skipped, r)
 				continue
 			}
@@ -149,6 +155,16 @@ func (c *counter) count(batch *record.Batch) {
 	}
 }
 
+// skipUndated skips the listed records from n on that have no date, and returns how many those are.
+func (c *counter) skipUndated(batch *record.Batch, n int) int {
+	undated, skipped := c.indexes[n:][:runLength(c.stamps[n:])], c.skipped
+	for _, index := range undated {
+		skipped = append(skipped, batch.Record(int(index)))
+	}
+	c.skipped = skipped
+	return len(undated)
+}
+
 func runLength(stamps []datetext.Stamp) (n int) {
 	for n < len(stamps) && stamps[n] == stamps[0] {
 		n++
@@ -161,7 +177,10 @@ func (c *counter) addPlain(stamp datetext.Stamp, count int64) { c.add(stamp, nil
 
 // enter looks at the start of a file, which is the same whichever part of it a goroutine gets.
 func (c *counter) enter(batch *record.Batch) {
-	c.file, c.finder.InLog = batch.File, c.dateField() == "" && c.finder.Pattern == nil && datetext.IsLog(batch.Head)
+	c.file = batch.File
+	if c.dateField() == "" && c.finder.Pattern == nil {
+		c.finder.Genre = datetext.GenreOf(batch.Head)
+	}
 	if batch.Member != "" {
 		c.useMember(batch.Member)
 	}

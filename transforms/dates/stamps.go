@@ -13,7 +13,7 @@ import (
 func (c *counter) findAll(batch *record.Batch) {
 	inField, values := len(batch.Fields) > c.dateAt, batch.Records
 	if inField {
-		values = batch.Fields[c.dateAt]
+		values = c.datesOf(batch)
 	}
 	// The first record tells the fastest way for all.
 	first := values[0].In(batch.Text)
@@ -35,6 +35,33 @@ func (c *counter) findAll(batch *record.Batch) {
 		c.stamps = slices.Grow(c.stamps[:0], len(values))[:len(values)]
 		c.finder.FindEach(batch.Text, values, c.stamps)
 	}
+}
+
+// datesOf returns the values of the date's field. If the first stands after a blank, as in "1, 2024-03-09", all are trimmed.
+func (c *counter) datesOf(batch *record.Batch) []scan.Span {
+	values := batch.Fields[c.dateAt]
+	if c.trim(batch.Text, values[0]) == values[0] {
+		return values
+	}
+	c.trimmed = c.trimmed[:0]
+	for _, value := range values {
+		c.trimmed = append(c.trimmed, c.trim(batch.Text, value))
+	}
+	return c.trimmed
+}
+
+// trim leaves out the spaces around a value, unless a pattern may ask for them.
+func (c *counter) trim(text []byte, value scan.Span) scan.Span {
+	if c.finder.Pattern != nil {
+		return value
+	}
+	for value.Start < value.End && text[value.Start] == ' ' {
+		value.Start++
+	}
+	for value.Start < value.End && text[value.End-1] == ' ' {
+		value.End--
+	}
+	return value
 }
 
 func startsLikeObject(line []byte) bool { return len(line) > 0 && line[0] == '{' }
@@ -118,10 +145,11 @@ func (c *counter) findOne(batch *record.Batch, index int, inField bool) (stamp d
 
 func (c *counter) findInField(batch *record.Batch, index int) datetext.Stamp {
 	field := batch.Fields[c.dateAt][index]
-	value := field.In(batch.Text)
 	if field == record.Missing {
 		return 0
 	}
+	field = c.trim(batch.Text, field)
+	value := field.In(batch.Text)
 	if stamp := c.leading(value); stamp != 0 {
 		return stamp
 	}

@@ -3,6 +3,7 @@ package datetext
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 )
 
 // withClock adds the time of day that follows a date, if there is one. year is for a date without.
@@ -30,6 +31,14 @@ func (t text) withClock(date found, year int) Stamp {
 		}
 	}
 	return date.stamp | clock
+}
+
+// hasTime reports whether a date has a time of day.
+func (t text) hasTime(date found) bool {
+	if at := date.end; at+len(" 09:05:30") <= len(t) && (t[at] == ' ' || t[at] == 'T') && fullClock(t[at+1:]) != 0 {
+		return true
+	}
+	return t.withClock(date, 0).HasTime()
 }
 
 // looksLikeClock reports whether there is something like 25:00, 10.30.15 or 10h30 at at.
@@ -158,4 +167,16 @@ func (t text) basicClock(at int, day Stamp) (clock Stamp) {
 	clock = clock.At(hour, minute)
 	zone, _ := t.zone(t.skipFraction(t.skipDigits(at)), true, day|clock)
 	return clock | zone
+}
+
+// fullClock reads the first eight bytes as a time like 09:05:30.
+func fullClock(t text) Stamp {
+	const zeros, colons = 0x30303a30303a3030, 0xff0000ff0000
+	digits := binary.LittleEndian.Uint64(t) ^ zeros
+	pairs := digits*10 + digits>>8
+	hour, minute := pairs&0xff, pairs>>24&0xff
+	if (digits|(digits+6*eachByte))&(0xf0*eachByte)|digits&colons != 0 || hour > 23 || minute > 59 {
+		return 0
+	}
+	return hasTime | Stamp(hour<<hourShift|minute)
 }

@@ -180,15 +180,3 @@ func cutISOTime(t text) (clock Stamp, zone []byte, ok bool) {
 	ok = len(zone) == 0 || string(zone) == "Z" || string(zone) == " UTC" || len(zone) <= len("+01:00") && (zone[0] == '+' || zone[0] == '-')
 	return clock, zone, ok
 }
-
-// fullClock reads the first eight bytes as a time like 09:05:30.
-func fullClock(t text) Stamp {
-	const zeros, colons = 0x30303a30303a3030, 0xff0000ff0000
-	digits := binary.LittleEndian.Uint64(t) ^ zeros
-	pairs := digits*10 + digits>>8
-	hour, minute := pairs&0xff, pairs>>24&0xff
-	if (digits|(digits+6*eachByte))&(0xf0*eachByte)|digits&colons != 0 || hour > 23 || minute > 59 {
-		return 0
-	}
-	return hasTime | Stamp(hour<<hourShift|minute)
-}

@@ -16,7 +16,7 @@ func TestValuesMeanTheSameInAnyCompany(t *testing.T) {
 		{"00", "59", "60", "5", "x"}, {":00", ":61", ":0x", ""}, {"", "", "", ".5", ".123456", "."}, {"", "Z", "+01:00", "-03", "+1 pm", " pm", " AM", " UTC", " xm", " ax", "-pm", " Europe/Paris", " 2023", "\x1b[0m"},
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		fresh := Finder{Clock: rapid.Bool().Draw(t, "clock"), InLog: rapid.Bool().Draw(t, "log")}
+		fresh := Finder{Clock: rapid.Bool().Draw(t, "clock"), Genre: rapid.SampledFrom([]Genre{anyText, logOrTable, log}).Draw(t, "genre")}
 		if format := rapid.SampledFrom([]string{"", "", "%F", "%m-%d", "%F%t%H"}).Draw(t, "format"); format != "" {
 			fresh.Pattern, _ = Compile(format)
 		}
@@ -44,10 +44,10 @@ func TestSecondValueIsNotTakenForTheFirst(t *testing.T) {
 		{"2024-03-09T1015", "2024-03-09T1015"}, {"# 2024-03-09", "# 2024-03-09"}, {"Mar 9 1:00 10:30:00", "Mar 9 1:00 11:30:00"},
 		{"2024-03-09 10:30:00", "Mar 9 1:00 11:30:00"}, {"2024-03-09", "2024-03-09\x00"},
 	} {
-		finder := Finder{Clock: true, InLog: true}
+		finder := Finder{Clock: true, Genre: log}
 		for _, text := range pair {
 			value := append(make([]byte, 0, 64), text...)
-			if got, want := finder.FindInValue(value), (&Finder{Clock: true, InLog: true}).Find(value, len(value)); got != want {
+			if got, want := finder.FindInValue(value), (&Finder{Clock: true, Genre: log}).Find(value, len(value)); got != want {
 				t.Errorf("%q after %q gave %x, want %x", text, pair[0], got, want)
 			}
 		}

@@ -19,15 +19,14 @@ type Finder struct {
 	Pattern *Pattern
 	// Clock asks for the time of day and its zone too.
 	Clock bool
-	// InLog is for a text whose lines begin with their date and time. A date deep within a line is
-	// then none.
-	InLog bool
+	// Genre is that of the text.
+	Genre Genre
 	// Year is that of dates without one, as far as the offset of a place depends on it.
 	Year int
 
 	beforeYear, beforeClock recent
-	// minute is how the last line of a syslog started, up to its seconds.
-	minute recent
+	// syslog is how the last line of a syslog started.
+	syslog recentSyslog
 	// request is the last line of a web server.
 	request recentRequest
 	// matched is the last date of the Pattern.
@@ -64,7 +63,7 @@ func (f *Finder) Find(line []byte, limit int) Stamp {
 
 // findFrom is Find once the first date is known.
 func (f *Finder) findFrom(t text, date found, limit int) Stamp {
-	// Nearly all lines of logs start with their date, or are a web server's.
+	// Most lines of logs start with their date, or are a web server's.
 	if date.stamp == 0 || date.start > 0 && (!t.isCommonLog(date) || t[0] == '\x1b' || t.opening().stamp != 0) {
 		return f.findCarefully(t, date, limit)
 	}
@@ -77,35 +76,32 @@ func (f *Finder) findFrom(t text, date found, limit int) Stamp {
 	return f.findCarefully(t, date, limit)
 }
 
+var allDigits = scan.NewClasses("0123456789")
+
 // FindEach is Find for the lines of a text, and is fastest if they follow one another. It sets the stamp of each.
 func (f *Finder) FindEach(text []byte, lines []scan.Span, stamps []Stamp) {
 	for i := 0; i < len(lines); i++ {
-		line := lines[i].In(text)
-		if f.minute.size > 0 && !f.Clock && f.startsInSameMinute(line) {
-			stamps[i] = f.minute.stamp & dayBits
-			continue
+		if f.syslog.stamp != 0 {
+			i += f.findInSyslog(text, lines[i:], stamps[i:])
 		}
 		if f.beforeYear.lead == len("09/Mar/") {
-			if i += f.findInRequests(text, lines[i:], stamps[i:]); i == len(lines) {
-				return
-			}
-			line = lines[i].In(text)
+			i += f.findInRequests(text, lines[i:], stamps[i:])
 		}
+		if i == len(lines) {
+			return
+		}
+		line := lines[i].In(text)
 		stamps[i] = f.Find(line, len(line))
 		if stamps[i] != 0 || f.Pattern != nil {
 			continue
 		}
 		// In prose, most lines have no digit.
 		from := lines[i].End
-		digit := from + uint32(scan.SkipToDigit(text[from:max(from, lines[len(lines)-1].End)]))
+		digit := from + uint32(allDigits.Skip(text[from:max(from, lines[len(lines)-1].End)]))
 		for ; i+1 < len(lines) && lines[i+1].Start >= from && lines[i+1].End <= digit; i++ {
 			stamps[i+1] = 0
 		}
 	}
-}
-
-func (f *Finder) startsInSameMinute(t text) bool {
-	return f.minute.repeats(t, 0) && t.endsSyslogTime(f.minute.size)
 }
 
 // dayBits are all of a stamp but its time and zone.
@@ -126,8 +122,10 @@ func (f *Finder) finish(t text, date found, limit int) Stamp {
 // first returns the first date from at on. Each spelling has a four-digit year or a time of day.
 // So the search looks for those, with vectors, and only then at what stands around them.
 func (f *Finder) first(t text, at int) (date found) {
-	if at == 0 && f.minute.size > 0 && f.startsInSameMinute(t) {
-		return found{stamp: f.minute.stamp}
+	if at == 0 && f.syslog.stamp != 0 {
+		if stamp := f.syslog.recall(t); stamp != 0 {
+			return found{stamp: stamp}
+		}
 	}
 	for date.stamp == 0 {
 		ahead := scan.IndexDateNumber(t[at:])

@@ -17,44 +17,24 @@ func (f *Finder) findCarefully(t text, date found, limit int) Stamp {
 	if own := t.opening(); own.stamp != 0 {
 		return f.finish(t, own, limit)
 	}
-	if date.stamp != 0 && f.isLeading(t, date) {
+	// 2023.3.4 is a version if the line has another date.
+	mayBeVersion := date.stamp != 0 && t.at(date.start+4) == '.' && !t.hasTime(date)
+	mustLead := date.stamp != 0 && (f.Genre == log || f.Genre == logOrTable && !t.hasTime(date))
+	if date.stamp != 0 && (!mustLead && !mayBeVersion && bytes.IndexByte(t, '=') < 0 || f.isLeading(t, date)) {
 		return f.finish(t, date, limit)
 	}
 	if own := f.keyed(t); own.stamp != 0 {
 		return f.finish(t, own, limit)
 	}
-	if date.stamp != 0 && f.InLog {
+	if mustLead {
 		return 0
 	}
-	// 2023.3.4 is a version if the line has another date.
-	if date.stamp != 0 && t.at(date.start+4) == '.' && !t.withClock(date, 0).HasTime() {
+	if mayBeVersion {
 		if later := f.first(t, date.end); later.stamp != 0 && later.start < limit {
 			date = later
 		}
 	}
 	return f.finish(t, date, limit)
-}
-
-// IsLog reports whether the lines of a text, which is the start of a file, begin with a date and time.
-func IsLog(head []byte) bool {
-	const enough = 200
-	f := Finder{Clock: true}
-	var seen, leading, deep int
-	for line := range bytes.Lines(head) {
-		f.InLog = true
-		if own := f.Find(line, len(line)); own != 0 {
-			leading += oneIf(own.HasTime() && !text(line).isCommonLog(f.first(line, 0)))
-		} else {
-			f.InLog = false
-			deep += oneIf(f.Find(line, len(line)) != 0)
-		}
-		seen++
-		if seen == enough {
-			break
-		}
-	}
-	// One event may have a long trace, but one banner does not make a log.
-	return leading > 0 && deep <= 3*leading && (leading > 1 || deep == 1)
 }
 
 func oneIf(condition bool) int {

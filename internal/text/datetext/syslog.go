@@ -3,7 +3,10 @@ package datetext
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"slices"
+
+	"github.com/beamtally/beamtally/io/record/scan"
 )
 
 // aroundClock reads the dates of syslog and ctime, by their time of day.
@@ -30,7 +33,7 @@ func (f *Finder) aroundClock(t text, at int) found {
 	year, end := t.trailingYear(date.start, end, clock)
 	if year == 0 {
 		date = found{date.stamp | clock, date.start, end}
-		f.rememberMinute(t, date, at)
+		f.syslog.remember(t, date, at)
 		return date
 	}
 	if clock.Zone() == NoZone { // as git writes it
@@ -40,18 +43,47 @@ func (f *Finder) aroundClock(t text, at int) found {
 	return found{(date.stamp | clock).InYear(year), date.start, end}
 }
 
-// rememberMinute keeps a date that starts the line, if its clock is like 15:16:01.
-func (f *Finder) rememberMinute(t text, date found, clockAt int) {
-	seconds := clockAt + len("15:16:")
-	if date.start == 0 && date.end == seconds+2 && t[seconds-1] == ':' && t.endsSyslogTime(seconds) {
-		f.minute.remember(t, date.stamp, 0, 0, seconds)
+// recentSyslog is the day with which a line has started, as in "Jun 14 15:16:01 host".
+type recentSyslog struct {
+	stamp Stamp
+	// The time comes after size bytes, which are those of day that mask has.
+	size      int
+	day, mask uint64
+}
+
+func (r *recentSyslog) remember(t text, date found, clockAt int) {
+	if date.start != 0 || clockAt > 8 {
+		return
+	}
+	mask := uint64(1)<<(8*clockAt) - 1
+	if day := (recentSyslog{date.stamp & dayBits, clockAt, t.eight(0) & mask, mask}); day.recall(t) == date.stamp {
+		*r = day
 	}
 }
 
-// endsSyslogTime reports whether two digits at at are followed by a word, and so by
-// no zone or year.
-func (t text) endsSyslogTime(at int) bool {
-	return t.wordFollows(at+2) && isDigit(t[at]) && isDigit(t[at+1])
+// recall returns the stamp of a line that starts with that day and a time, or 0. A word must follow, and so no zone or year.
+func (r *recentSyslog) recall(t text) Stamp {
+	if !t.wordFollows(r.size+len("15:16:01")) || binary.LittleEndian.Uint64(t)&r.mask != r.day {
+		return 0
+	}
+	if clock := fullClock(t[r.size:]); clock != 0 {
+		return r.stamp | clock
+	}
+	return 0
+}
+
+// findInSyslog is FindEach up to a line that is not of the recent day. It returns where that is.
+func (f *Finder) findInSyslog(all []byte, lines []scan.Span, stamps []Stamp) int {
+	wanted := dayBits
+	if f.Clock {
+		wanted = ^Stamp(0)
+	}
+	for i, line := range lines {
+		if stamps[i] = f.syslog.recall(line.In(all)) & wanted; stamps[i] == 0 {
+			return i
+		}
+	}
+	return len(lines)
 }
 
 // monthAndDayBefore reads "Jun 14 " or "14 Jun " before end.

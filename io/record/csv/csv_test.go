@@ -133,7 +133,7 @@ func checkGrid(t testenv.Failer, d dialect, text []byte, width int) {
 }
 
 func TestGridReadsAsTheSplitterDoes(t *testing.T) {
-	cells := rapid.SampledFrom([]string{"", "a", " ", `""`, `"a"`, `"a""b"`, "\"\n,\"", `\N`, `"\"`, `a"`, `"a" `, byteOrderMark, strings.Repeat("x", 61)})
+	cells := rapid.SampledFrom([]string{"", "a", " ", `""`, `"a"`, `"a""b"`, "\"\n,\"", `\N`, `"\"`, `a"`, `"a" `, ` "a,"`, ` ""`, `  "a"`, ` a`, byteOrderMark, strings.Repeat("x", 61)})
 	ends := rapid.SampledFrom([]string{",", ",", "\n", "\r\n"})
 	rapid.Check(t, func(t *rapid.T) {
 		var text []byte

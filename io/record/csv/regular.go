@@ -12,11 +12,13 @@ const (
 	quotes = iota
 	delimiters
 	lineEnds
-	backslashes
+	// others are backslashes where those escape, and else spaces.
+	others
 )
 
 // A grid is where the cells of a regular text end. In such a text, each quote opens a cell, closes one,
-// or is one of a pair within one. So it is enough to count them, and all quotings read it alike.
+// or is one of a pair within one. So it is enough to count them, and all quotings read it alike. A space
+// may stand between a delimiter and a quote.
 type grid struct {
 	dialect
 	classes *scan.Classes
@@ -26,15 +28,16 @@ type grid struct {
 }
 
 func newGrid(d dialect) *grid {
-	quote, backslash := `"`, ""
-	switch d.Quoting {
-	case None:
+	quote, other := `"`, " "
+	switch {
+	case d.Quoting == None:
 		quote = ""
-	case Backslash:
-		backslash = `\`
-	case Quotes, Paired:
+	case d.Quoting == Backslash:
+		other = `\`
+	case d.Delimiter == " ":
+		other = ""
 	}
-	return &grid{dialect: d, classes: scan.NewClasses(quote, d.Delimiter[:1], "\r\n", backslash)}
+	return &grid{dialect: d, classes: scan.NewClasses(quote, d.Delimiter[:1], "\r\n", other)}
 }
 
 // lay finds the ends in text, and reports whether that is regular.
@@ -45,8 +48,8 @@ func (g *grid) lay(text []byte) bool {
 	g.cellEnds, g.rowEnds = g.cellEnds[:0], g.rowEnds[:0]
 	var cells, rows [scan.Chunk / scan.Stride]uint64
 	// Of the last mask, only the top bits matter.
-	var inQuotes, closing, irregular uint64
-	special, ends := uint64(1<<63), uint64(1<<63)
+	var inQuotes, closing, irregular, parting, anyOthers uint64
+	mayOpen, ends := uint64(1<<63), uint64(1<<63)
 	for at := 0; at < len(text); at += scan.Chunk {
 		g.masks = g.classes.Classify(g.masks, text[at:min(at+scan.Chunk, len(text))])
 		if rest := len(text) % scan.Stride; rest > 0 && at+scan.Chunk > len(text) {
@@ -54,14 +57,16 @@ func (g *grid) lay(text []byte) bool {
 		}
 		for i := range g.masks {
 			m := &g.masks[i]
-			lastSpecial, lastClosing, lastEnds := special>>63, closing>>63, ends>>63
+			lastMayOpen, lastClosing, lastEnds := mayOpen>>63, closing>>63, ends>>63
 			inQuotes = scan.Between(m[quotes], inQuotes)
-			special, closing, ends = m[quotes]|m[delimiters]|m[lineEnds], m[quotes]&^inQuotes, m[lineEnds]&^inQuotes
-			irregular |= m[quotes]&inQuotes&^(special<<1|lastSpecial) | (closing<<1|lastClosing)&^special | m[backslashes]
+			special := m[quotes] | m[delimiters] | m[lineEnds]
+			mayOpen, parting = special|m[others]&(m[delimiters]<<1|parting>>63), m[delimiters]
+			closing, ends, anyOthers = m[quotes]&^inQuotes, m[lineEnds]&^inQuotes, anyOthers|m[others]
+			irregular |= m[quotes]&inQuotes&^(mayOpen<<1|lastMayOpen) | (closing<<1|lastClosing)&^special
 			rowEnds := ends &^ (ends<<1 | lastEnds)
 			rows[i%len(rows)], cells[i%len(cells)] = rowEnds, rowEnds|m[delimiters]&^inQuotes
 		}
-		if irregular != 0 {
+		if irregular != 0 || anyOthers != 0 && g.Quoting == Backslash {
 			return false
 		}
 		g.cellEnds = scan.AppendPositions(g.cellEnds, cells[:len(g.masks)], uint32(at))
@@ -147,7 +152,7 @@ func (r *reader) appendColumn(values, rows []scan.Span, cellEnds []uint32, colum
 	return values
 }
 
-func startsPlainly(first byte) bool { return first != '"' && first != '\\' }
+func startsPlainly(first byte) bool { return first > '"' && first != '\\' }
 
 // isPlainRecord reports whether a row is no header, has no byte order mark, and is not empty.
 func (r *reader) isPlainRecord(row []byte) bool {
@@ -171,9 +176,13 @@ func (r *reader) regularValue(start, end uint32) scan.Span {
 		return scan.Span{Start: start, End: end}
 	}
 	c := cell{start: int(start), end: int(end)}
-	if text[start] == '"' && r.dialect.Quoting != None {
-		c.open, c.isQuoted = c.start, true
-		c.quoted = quoted{close: c.end - 1, escapes: bytes.IndexByte(text[start+1:end-1], '"') >= 0}
+	open := c.start
+	if text[open] == ' ' && open+1 < c.end {
+		open++
+	}
+	if text[open] == '"' && r.dialect.Quoting != None {
+		c.open, c.isQuoted = open, true
+		c.quoted = quoted{close: c.end - 1, escapes: bytes.IndexByte(text[open+1:end-1], '"') >= 0}
 	}
 	return r.dialect.value(&r.batch, &c)
 }

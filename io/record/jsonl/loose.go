@@ -79,9 +79,13 @@ func (w *walker) findPlain(line scan.Span) scan.Span {
 	if byteAt(text, int(line.Start)) != '{' {
 		return record.Missing
 	}
+	sieve := w.root.sieve
 	for from := int(line.Start) + 1; from < len(text); from += scan.Stride {
 		for mask := structure.First(text[from:]); mask != 0; mask &= mask - 1 {
 			at := from + bits.TrailingZeros64(mask)
+			if at >= 3 && sieve.refuses(binary.LittleEndian.Uint32(text[at-3:at+1])) {
+				continue
+			}
 			if text[at] != ':' || at < 8 || isSpace(text[at-1]) {
 				return record.Missing
 			}

@@ -88,15 +88,15 @@ func (all names) sieve() (s sieve) {
 	return s
 }
 
+// refuses reports whether four bytes are the end of an unwanted name, its quote and its colon.
+func (s sieve) refuses(end uint32) bool { return end>>16 == ':'<<8|'"' && s&bitOf(uint16(end)) == 0 }
+
 // skipOthers returns the first of the marks from i on that is not the colon of a plainly unwanted name. It
 // does not see escapes, so the mark before i must not be that of a string which has any.
 func (s sieve) skipOthers(text []byte, marks []uint32, i int) int {
 	for ; uint(i) < uint(len(marks)); i++ {
 		from := int(marks[i]) - 3
-		if from < 0 {
-			break
-		}
-		if end := binary.LittleEndian.Uint32(text[from : from+4]); end>>16 != ':'<<8|'"' || s&bitOf(uint16(end)) != 0 {
+		if from < 0 || !s.refuses(binary.LittleEndian.Uint32(text[from:from+4])) {
 			break
 		}
 	}

@@ -37,15 +37,6 @@ func TestClassesEqualAPlainSearch(t *testing.T) {
 	})
 }
 
-func TestSkipToDigitEqualsAPlainSearch(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		text := rapid.SliceOfN(rapid.SampledFrom([]byte("aaaaaaaaaaaa/:\xb0\xb909")), 0, 40).Draw(t, "text")
-		if got, want := SkipToDigit(text), bytes.IndexAny(append(text, '0'), "09"); got != want {
-			t.Fatalf("%q: got %d, want %d", text, got, want)
-		}
-	})
-}
-
 func TestDecodingEqualsAPlainLoop(t *testing.T) {
 	escapes, longest := NewEscapes(`n"\f`, "\n\"\\\f"), 0
 	rapid.Check(t, func(t *rapid.T) {

@@ -48,18 +48,3 @@ func indexNumberRun(text []byte, at int) int {
 	}
 	return -1
 }
-
-// SkipToDigit returns how many bytes of text come before any of 0 to 9.
-func SkipToDigit(text []byte) int {
-	at := 0
-	for ; at+8 <= len(text); at += 8 {
-		word := binary.LittleEndian.Uint64(text[at : at+8])
-		if digits := within(word&lowBits, '0', '9') &^ word & highBits; digits != 0 {
-			return at + bits.TrailingZeros64(digits)/8
-		}
-	}
-	for at < len(text) && text[at]-'0' > 9 {
-		at++
-	}
-	return at
-}

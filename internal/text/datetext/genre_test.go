@@ -1,0 +1,36 @@
+package datetext
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestDeepDatesCountButInALog(t *testing.T) {
+	const stamp = "2024-03-09 10:00:00"
+	for _, c := range []struct {
+		usual, last string
+		counts      bool
+	}{
+		{"1,Ann Lee,@,x", "3,Jean de la Cruz,@,y", true},
+		{"US|@", "United Arab Emirates|@", true},
+		{"7\t@", "\t@", true},
+		{"ann @", "jean de la cruz @", true},
+		{"web_1  | @ up", "web_1  | Caused by: day 2024-03-09 exists", false},
+		{"@ up", "Caused by: no answer since @", false},
+		{"[main] @ up", "Caused by: no answer since @", false},
+		{"web1 \x1b[31mINFO\x1b[0m @ up", "Caused by: no answer since @", false},
+		{"I0309 10:00:00 @", "Caused by: no answer since @", false},
+		{"level=info ts=@", "Caused by: no answer since @", false},
+		{"it was done by them at @", "so it was on 2024-03-09", true},
+	} {
+		head := strings.ReplaceAll(strings.Repeat(c.usual+"\n", 3), "@", stamp)
+		last := []byte(strings.ReplaceAll(c.last, "@", stamp))
+		// The last line may lie beyond the head.
+		for _, head := range []string{head, head + string(last)} {
+			finder := Finder{Genre: GenreOf([]byte(head))}
+			if got := finder.Find(last, len(last)); (got == Date(2024, 3, 9)) != c.counts {
+				t.Errorf("%q after %q gave %q", c.last, c.usual, describe(got))
+			}
+		}
+	}
+}
