@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"bytes"
 	"encoding/json"
 	"strings"
 	"sync"
@@ -93,5 +92,5 @@ func (c *column) holdsJSON(text []byte) bool {
 	if c.repeated {
 		return json.Valid(text)
 	}
-	return c.isJSON && !bytes.HasSuffix(text, []byte("NaN")) && !bytes.HasSuffix(text, []byte("Inf"))
+	return c.isJSON && text[len(text)-1] != 'N' && text[len(text)-1] != 'f'
 }
