@@ -36,6 +36,7 @@ fuzz: ## run each fuzz target for FUZZTIME
 integration: ## test against real HDFS, Kerberos, Flink and S3 (needs Java 25, Maven, MIT Kerberos, micromamba)
 	go test -tags integration -count=1 -p 1 -timeout 45m -run 'HDFS|Failover|Kerberos|Flink|SeaweedFS' ./io/storage/s3 ./pipelines ./internal/dev/cmdtest
 	go test -run TestAnyOrderOfTwoLiveJobs ./internal/commit -interruptions=3
+	go test -run TestEachOperationFails/gs ./pipelines -every-fault
 
 bench: build ## time the commands beside their peers; ROWS=regexp picks rows
 	$(BUILD) $(TAGS),purego -o bin/portable/ ./cmd/...

@@ -3,6 +3,7 @@ package pipelines_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"maps"
 	"runtime"
@@ -119,6 +120,8 @@ func (s scene) holds(when string) string {
 	return ""
 }
 
+var everyFault = flag.Bool("every-fault", false, "fail each operation on a bucket in every way")
+
 func TestEachOperationFails(t *testing.T) { eachScene(t, failEachOperation) }
 
 func failEachOperation(s scene) {
@@ -127,17 +130,22 @@ func failEachOperation(s scene) {
 	if err != nil || s.spills.Load() < 5 || operations < 100 {
 		s.Fatalf("without a fault: %d operations, %d scratch files, %v", operations, s.spills.Load(), err)
 	}
-	injected := int64(0)
-	for _, mode := range []string{"instead", "afterwards", "for good"} {
+	var tried, injected int
+	modes := []string{"instead", "afterwards", "for good"}
+	for turn, mode := range modes {
 		for at := int64(1); at <= operations; at++ {
-			if s.failAt(at, mode) {
+			// The stand-in for a bucket is slow, so there the operations take turns at the modes.
+			if !*everyFault && storage.TraitsOf(s.files).Flat && int(at)%len(modes) != turn {
+				continue
+			}
+			if tried++; s.failAt(at, mode) {
 				injected++
 			}
 		}
 	}
 	// A merge may make a few reads more or less from run to run.
-	if injected < 3*operations*95/100 {
-		s.Errorf("only %d of %d faults were injected", injected, 3*operations)
+	if injected < tried*95/100 {
+		s.Errorf("only %d of %d faults were injected", injected, tried)
 	}
 }
 

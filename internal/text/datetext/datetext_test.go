@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strings"
@@ -164,7 +165,7 @@ func TestEarlierLinesDoNotMatter(t *testing.T) {
 			}
 		}
 	}
-	repeated, fresh := 0, Finder{Clock: true}
+	repeated, fresh, random := 0, Finder{Clock: true}, rand.New(rand.NewPCG(1, 2))
 	for _, date := range dates {
 		for before, after := range contexts {
 			used := fresh
@@ -175,6 +176,10 @@ func TestEarlierLinesDoNotMatter(t *testing.T) {
 			}
 			repeated++
 			for before2, after2 := range contexts {
+				// Lines are most easily confused if they agree on one side.
+				if before2 != before && after2 != after && random.IntN(10) > 0 {
+					continue
+				}
 				for _, line := range []string{before2 + date + after2, before2 + before + date + after + after2} {
 					// What lies beyond the line must not count.
 					text, again := []byte(line + after + strings.Repeat(" ", recentSize))[:len(line)], used
