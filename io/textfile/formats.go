@@ -114,7 +114,7 @@ func isOfOtherFormat(file, other record.File, given Format, described *result.La
 }
 
 // undeclared is the format of a file whose name says nothing. It has lines, unless a field is
-// given by name.
+// given by name, or is to be picked in a JSON document.
 type undeclared struct {
 	Lines lines.Format
 	Table csv.Format
@@ -123,11 +123,14 @@ type undeclared struct {
 func (u undeclared) Splittable(file record.File) bool { return u.Lines.Splittable(file) }
 
 func (u undeclared) Open(config storage.Config, r record.Range, request record.Request) (record.Source, error) {
-	if !request.NamesAField() {
+	if !request.NamesAField() && (request.Pick == nil || len(request.Fields) > 0) {
 		return u.Lines.Open(config, r, request)
 	}
 	text := blocks.NewReader(config, r, u.Lines.Text, blocks.LineEnds)
 	return blocks.AfterHead(text, func(head []byte, isAll bool) (record.Source, error) {
+		if !request.NamesAField() && !jsonl.IsDocument(head) {
+			return u.Lines.Continue(text, r.File, request, head)
+		}
 		if jsonl.StartsLikeJSON(head) {
 			return jsonl.Continue(text, r.File, request, head, isAll)
 		}

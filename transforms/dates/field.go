@@ -3,7 +3,6 @@ package dates
 import (
 	"bytes"
 	"slices"
-	"strings"
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/text/datetext"
@@ -28,14 +27,19 @@ func (p Params) pickColumn(sample record.Sample) (int, error) {
 		if sample.Open && datetext.IsTimeKey([]byte(name)) && slices.ContainsFunc(sample.Rows, isTime) {
 			return i, nil
 		}
-		if r.hasOnlyDates(sample.Rows, i) {
-			picked, dated = i, append(dated, name)
+		// A few damaged values must not hand the choice to another column.
+		dates, others := r.datesIn(sample.Rows, i)
+		if dates > others {
+			dated = append(dated, name)
+		}
+		if dates > 0 && others == 0 {
+			picked = i
 		}
 	}
 	switch {
-	case sample.Open && len(dated) != 1:
+	case sample.Open && (picked < 0 || len(dated) > 1):
 		return -1, nil
-	case len(dated) == 0:
+	case picked < 0:
 		return 0, fault.Input("no field has only dates, such as %s; the fields are %.60q%s, and its spelling with dates.Params.Format",
 			datetext.Examples, columns[:min(len(columns), 50)], nameTheField)
 	case len(dated) > 1:
@@ -44,20 +48,18 @@ func (p Params) pickColumn(sample record.Sample) (int, error) {
 	return picked, nil
 }
 
-// nulls are what exports write in place of a value.
-var nulls = []string{"", "-", "null", "none", "na", "n/a", "nat", "nan"}
-
-func (r *rules) hasOnlyDates(rows [][]string, column int) (seen bool) {
+// datesIn counts the dates in a column, and its other values.
+func (r *rules) datesIn(rows [][]string, column int) (dates, others int) {
 	for _, row := range rows {
-		if column >= len(row) || slices.Contains(nulls, strings.ToLower(strings.TrimSpace(row[column]))) {
-			continue
+		switch {
+		case column >= len(row) || record.IsNull(row[column]):
+		case r.finder.FindWhole([]byte(row[column])) != 0:
+			dates++
+		default:
+			others++
 		}
-		if r.finder.FindWhole([]byte(row[column])) == 0 {
-			return false
-		}
-		seen = true
 	}
-	return seen
+	return dates, others
 }
 
 // findInObject returns the date of a line that starts like a JSON object. It is in the first member

@@ -19,9 +19,14 @@ type rules struct {
 	// grain is how much of a time is needed before it is converted.
 	grain           datetext.Grain
 	zone, inputZone *time.Location
-	shifts          []shift
 	// The minutes from since on, and before until, are counted.
 	since, until datetext.Stamp
+	remembered
+}
+
+// remembered is what one goroutine has worked out lately.
+type remembered struct {
+	shifts []shift
 	// name is that of the period that was last named.
 	named datetext.Stamp
 	name  []byte
@@ -92,7 +97,7 @@ func (r *rules) hasColumns() bool { return r.Group != "" || r.Distinct != "" }
 // dateField returns "" if none was given.
 func (p Params) dateField() string { return cmp.Or(p.FieldName, tally.Option(p.Field)) }
 
-// query asks for those of the group, the distinct field and the date's field that are given, in that order.
+// fields returns those of the group, the distinct field and the date's field that are given, in that order.
 func (p Params) fields() []string {
 	return slices.DeleteFunc([]string{p.Group, p.Distinct, p.dateField()}, func(field string) bool { return field == "" })
 }

@@ -85,7 +85,7 @@ func newNamer(r rules) *namer {
 // Fork returns a namer for more of the settled keys.
 func (n *namer) Fork() tally.Rekeyer {
 	fork := newNamer(n.rules)
-	fork.unsettled, fork.named, fork.name, fork.shifts = n.unsettled, 0, nil, nil
+	fork.unsettled, fork.remembered = n.unsettled, remembered{}
 	return fork
 }
 

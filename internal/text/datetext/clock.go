@@ -35,7 +35,7 @@ func (t text) withClock(date found, year int) Stamp {
 
 // hasTime reports whether a date has a time of day.
 func (t text) hasTime(date found) bool {
-	if at := date.end; at+len(" 09:05:30") <= len(t) && (t[at] == ' ' || t[at] == 'T') && fullClock(t[at+1:]) != 0 {
+	if at := date.end; date.stamp.HasTime() || at+len(" 09:05:30") <= len(t) && (t[at] == ' ' || t[at] == 'T') && fullClock(t[at+1:]) != 0 {
 		return true
 	}
 	return t.withClock(date, 0).HasTime()

@@ -8,7 +8,7 @@ type Genre uint8
 const (
 	anyText Genre = iota
 	// In a logOrTable, a few names come before each date and time. Those may be a host's, or the first cells
-	// of a row. Other rows may have longer ones, so a deep date counts if it has a time.
+	// of a row. Other rows may have longer ones, so a deep date counts if it has a time or starts a cell.
 	logOrTable
 	// The lines of a log begin with their date and time, and a deep date does not count.
 	log
@@ -29,7 +29,7 @@ func GenreOf(head []byte) Genre {
 			deep += oneIf(date.stamp != 0)
 		case own.HasTime() && !t.isCommonLog(date):
 			leading++
-			named += oneIf(date.start > 0 && t.opening().stamp == 0 && inLog.leadBefore(t, date) == leadOfNames)
+			named += oneIf(date.start > 0 && t.opening().stamp == 0 && (t.startsCell(date.start) || inLog.leadBefore(t, date) == leadOfNames))
 		}
 		seen++
 		if seen == enough {
@@ -44,4 +44,15 @@ func GenreOf(head []byte) Genre {
 		return logOrTable
 	}
 	return log
+}
+
+// needsLead reports whether a date counts only if it leads its line.
+func (g Genre) needsLead(t text, date found) bool {
+	return g == log || g == logOrTable && !t.hasTime(date) && !t.startsCell(date.start)
+}
+
+// startsCell reports whether a table's separator stands before at, or before a quote there.
+func (t text) startsCell(at int) bool {
+	c := t.at(at - 1 - oneIf(t.at(at-1) == '"'))
+	return c == ',' || c == ';' || c == '|' || c == '\t'
 }

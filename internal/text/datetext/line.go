@@ -17,24 +17,34 @@ func (f *Finder) findCarefully(t text, date found, limit int) Stamp {
 	if own := t.opening(); own.stamp != 0 {
 		return f.finish(t, own, limit)
 	}
-	// 2023.3.4 is a version if the line has another date.
-	mayBeVersion := date.stamp != 0 && t.at(date.start+4) == '.' && !t.hasTime(date)
-	mustLead := date.stamp != 0 && (f.Genre == log || f.Genre == logOrTable && !t.hasTime(date))
-	if date.stamp != 0 && (!mustLead && !mayBeVersion && bytes.IndexByte(t, '=') < 0 || f.isLeading(t, date)) {
-		return f.finish(t, date, limit)
-	}
-	if own := f.keyed(t); own.stamp != 0 {
+	if own := f.afterSource(t, date); own.stamp != 0 {
 		return f.finish(t, own, limit)
 	}
-	if mustLead {
-		return 0
+	if date.stamp == 0 {
+		return f.finish(t, f.keyed(t, date), limit)
+	}
+	return f.finish(t, f.choose(t, date, limit), limit)
+}
+
+// choose returns the line's own date, given its first.
+func (f *Finder) choose(t text, first found, limit int) found {
+	// 2023.3.4 is a version if the line has another date.
+	mayBeVersion := t.at(first.start+4) == '.' && !t.hasTime(first)
+	mustLead := f.Genre.needsLead(t, first)
+	// Leads are slow to judge, and mostly decide nothing.
+	leadDecides := mustLead || mayBeVersion || bytes.IndexByte(t, '=') >= 0
+	if !leadDecides || f.isLeading(t, first) {
+		return first
+	}
+	if own := f.keyed(t, first); own.stamp != 0 || mustLead {
+		return own
 	}
 	if mayBeVersion {
-		if later := f.first(t, date.end); later.stamp != 0 && later.start < limit {
-			date = later
+		if later := f.first(t, first.end); later.stamp != 0 && later.start < limit {
+			return later
 		}
 	}
-	return f.finish(t, date, limit)
+	return first
 }
 
 func oneIf(condition bool) int {
@@ -155,7 +165,7 @@ var timeKeyStarts = func() (starts [256]bool) {
 }()
 
 // keyed reads the value of the first key that names the line's time, as in ts=1710000000.5.
-func (f *Finder) keyed(t text) found {
+func (f *Finder) keyed(t text, first found) found {
 	for at := 0; ; {
 		ahead := bytes.IndexByte(t[at:], '=')
 		if ahead < 0 {
@@ -173,15 +183,27 @@ func (f *Finder) keyed(t text) found {
 		} else if !IsTimeKey(key) {
 			continue
 		}
-		if epoch := t.epochAt(value); epoch.stamp != 0 {
-			return epoch
+		if first.stamp != 0 && first.start == value {
+			return first
 		}
-		// Only as far as a date can reach, or a line of many keys would take quadratic time.
-		const reach = 64
-		if date := f.first(t[:min(len(t), value+reach)], value); date.stamp != 0 && date.start <= value+len("Wednesday, ") && !bytes.Contains(t[value:max(date.start, value)], []byte("=")) {
+		if date := f.valueOfKey(t, value); date.stamp != 0 {
 			return date
 		}
 	}
+}
+
+// valueOfKey reads the epoch or the date that starts at at.
+func (f *Finder) valueOfKey(t text, at int) found {
+	if epoch := t.epochAt(at); epoch.stamp != 0 {
+		return epoch
+	}
+	// Only as far as a date can reach, or a line of many keys would take quadratic time.
+	const reach = 64
+	date := f.first(t[:min(len(t), at+reach)], at)
+	if date.start > at+len("Wednesday, ") || bytes.IndexByte(t[at:max(date.start, at)], '=') >= 0 {
+		return found{}
+	}
+	return date
 }
 
 // The marks of direction, and other characters without width, start with this byte.

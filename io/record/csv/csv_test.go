@@ -57,6 +57,7 @@ func TestCellsAreThoseOfEncodingCSV(t *testing.T) {
 		text := rapid.SampledFrom([]string{"", byteOrderMark}).Draw(t, "mark") + strings.Join(lines, end) + rapid.SampledFrom([]string{"", end}).Draw(t, "last")
 		size := rapid.SampledFrom(blockSizes).Draw(t, "block")
 		format := Format{Delimiter: string(delimiter), Text: blocks.Settings{BlockSize: size}}
+		format.Quoting = format.dialectOf(format.Delimiter).Quoting // or TSV that may have stray quotes is refused
 		checkCuts(t, format.dialectOf(format.Delimiter), []byte(text), size)
 		// Blocks only begin after the head, which empty lines can fill.
 		padding := strings.Repeat("\n", rapid.SampledFrom([]int{0, 0, 128 << 10}).Draw(t, "padding"))
@@ -184,6 +185,12 @@ func TestDialectsAndHeaders(t *testing.T) {
 		{"title and joined files", "Report\n\n A ,b\n1,x\n,\n\ufeff A ,b\n2,y\n", Format{}, "a", []string{"1", "2"}},
 		{"short row", "a,b\n1\n2,\n", Format{}, "b", []string{recordtest.Missing, ""}},
 		{"words over numbers", "a,b\nx,1\ny,2\n", Format{}, "1", []string{"x", "y"}},
+		{"a null on top", "ana,NULL\nbo,3\ncy,4\n", Format{}, "1", []string{"ana", "bo", "cy"}},
+		{"as much for as against", "ana,unknown,7\nbo,3,8\n", Format{}, "1", []string{"ana", "bo"}},
+		{"nulls below", "a,b\nx,NULL\ny,2\n", Format{}, "1", []string{"x", "y"}},
+		{"indented lines in TSV", "a\tb\n1\t\"x\n\ty\"\n", Format{}, "b", []string{"x\n\ty"}},
+		{"uneven lines in TSV", "a\tb\n1\t\"x\ny\tz\tz\"\n", Format{}, "b", []string{"x\ny\tz\tz"}},
+		{"even lines in our own TSV", "a\tb\n1\t\"x\n2\ty\"\n", Format{Quoting: Paired}, "b", []string{"x\n2\ty"}},
 		{"no evidence", "a,b\nx,y\n", Format{}, "1", []string{"a", "x"}},
 		{"Spark's escapes", "a,b\n\"x\\\"y\",1\n", Format{}, "a", []string{`x"y`}},
 		{"Spark's escapes over lines", "a,b\n1,\"\\\"x\\\"\ny\"\n2,z\n", Format{}, "b", []string{"\"x\"\ny", "z"}},
@@ -216,6 +223,15 @@ func TestDamageNamesItsLine(t *testing.T) {
 			if got := fmt.Sprint(err); !strings.Contains(got, fmt.Sprintf("t.csv: line %d: ", 2*before+2)) || !strings.Contains(got, want) {
 				t.Errorf("%.20q in blocks of %d gave %v, want %q", bad, size, err, want)
 			}
+		}
+	}
+}
+
+func TestStrayQuotesDoNotJoinRowsOfTSV(t *testing.T) {
+	for _, rows := range []string{"1\t\"Best\tx\n2\tok\tx\n3\tTV 55\"\tx\n", "1\t\"\tx\r\n2\t\"\tx\r\n"} {
+		_, err := read(t, t.TempDir(), "id\ttext\tday\n"+rows, Format{}, 1, "id")
+		if !strings.Contains(fmt.Sprint(err), "line 2: the quote in column 2 may be text") {
+			t.Errorf("%q gave %v", rows, err)
 		}
 	}
 }

@@ -67,6 +67,7 @@ func (f Format) Continue(text *blocks.Reader, file record.File, request record.R
 		return nil, fault.Limit("line 1: no row ends within the first %s, so there is no header%s", humanize.IBytes(uint64(len(head))), quotingHint)
 	}
 	s := &source{text: text, dialect: rows.dialect, position: file.Position, values: request.Values, width: rows.width, skip: skipped}
+	s.guessesQuoting = f.Quoting == "" && rows.Quoting == Paired
 	header, inDoubt := f.header(rows, head, request)
 	shape := shape{Rows: rows.dialect}
 	if header >= 0 {

@@ -2,6 +2,7 @@ package csv
 
 import (
 	"bytes"
+	"math/bits"
 	"slices"
 
 	"github.com/beamtally/beamtally/io/record"
@@ -12,8 +13,7 @@ const (
 	quotes = iota
 	delimiters
 	lineEnds
-	// others are backslashes where those escape, and else spaces.
-	others
+	backslashes
 )
 
 // A grid is where the cells of a regular text end. In such a text, each quote opens a cell, closes one,
@@ -28,16 +28,15 @@ type grid struct {
 }
 
 func newGrid(d dialect) *grid {
-	quote, other := `"`, " "
-	switch {
-	case d.Quoting == None:
+	quote, backslash := `"`, ""
+	switch d.Quoting {
+	case None:
 		quote = ""
-	case d.Quoting == Backslash:
-		other = `\`
-	case d.Delimiter == " ":
-		other = ""
+	case Backslash:
+		backslash = `\`
+	case Quotes, Paired:
 	}
-	return &grid{dialect: d, classes: scan.NewClasses(quote, d.Delimiter[:1], "\r\n", other)}
+	return &grid{dialect: d, classes: scan.NewClasses(quote, d.Delimiter[:1], "\r\n", backslash)}
 }
 
 // lay finds the ends in text, and reports whether that is regular.
@@ -48,8 +47,8 @@ func (g *grid) lay(text []byte) bool {
 	g.cellEnds, g.rowEnds = g.cellEnds[:0], g.rowEnds[:0]
 	var cells, rows [scan.Chunk / scan.Stride]uint64
 	// Of the last mask, only the top bits matter.
-	var inQuotes, closing, irregular, parting, anyOthers uint64
-	mayOpen, ends := uint64(1<<63), uint64(1<<63)
+	var inQuotes, closing, irregular uint64
+	special, ends := uint64(1<<63), uint64(1<<63)
 	for at := 0; at < len(text); at += scan.Chunk {
 		g.masks = g.classes.Classify(g.masks, text[at:min(at+scan.Chunk, len(text))])
 		if rest := len(text) % scan.Stride; rest > 0 && at+scan.Chunk > len(text) {
@@ -57,16 +56,19 @@ func (g *grid) lay(text []byte) bool {
 		}
 		for i := range g.masks {
 			m := &g.masks[i]
-			lastMayOpen, lastClosing, lastEnds := mayOpen>>63, closing>>63, ends>>63
+			lastSpecial, lastClosing, lastEnds := special>>63, closing>>63, ends>>63
 			inQuotes = scan.Between(m[quotes], inQuotes)
-			special := m[quotes] | m[delimiters] | m[lineEnds]
-			mayOpen, parting = special|m[others]&(m[delimiters]<<1|parting>>63), m[delimiters]
-			closing, ends, anyOthers = m[quotes]&^inQuotes, m[lineEnds]&^inQuotes, anyOthers|m[others]
-			irregular |= m[quotes]&inQuotes&^(mayOpen<<1|lastMayOpen) | (closing<<1|lastClosing)&^special
+			special, closing, ends = m[quotes]|m[delimiters]|m[lineEnds], m[quotes]&^inQuotes, m[lineEnds]&^inQuotes
+			irregular |= (closing<<1|lastClosing)&^special | m[backslashes]
+			for late := m[quotes] & inQuotes &^ (special<<1 | lastSpecial); late != 0; late &= late - 1 {
+				if quote := at + i*scan.Stride + bits.TrailingZeros64(late); quote < 2 || text[quote-1] != ' ' || text[quote-2] != g.Delimiter[0] {
+					return false
+				}
+			}
 			rowEnds := ends &^ (ends<<1 | lastEnds)
 			rows[i%len(rows)], cells[i%len(cells)] = rowEnds, rowEnds|m[delimiters]&^inQuotes
 		}
-		if irregular != 0 || anyOthers != 0 && g.Quoting == Backslash {
+		if irregular != 0 {
 			return false
 		}
 		g.cellEnds = scan.AppendPositions(g.cellEnds, cells[:len(g.masks)], uint32(at))
@@ -82,8 +84,9 @@ func (g *grid) lay(text []byte) bool {
 // width to the splitter.
 func (r *reader) addRegular(text []byte) error {
 	cellEnds, rowEnds, start := r.grid.cellEnds, r.grid.rowEnds, uint32(0)
+	mayHaveStrayQuotes := r.guessesQuoting && bytes.IndexByte(text, '"') >= 0
 	for len(rowEnds) > 0 {
-		rows := r.addPlainRows(start, cellEnds, rowEnds[:min(len(rowEnds), batchSize)])
+		rows := r.addPlainRows(start, cellEnds, rowEnds[:min(len(rowEnds), batchSize)], mayHaveStrayQuotes)
 		cellEnds = cellEnds[rows*r.width:]
 		if rows == 0 {
 			if err := r.rows.split(text[:rowEnds[0]], int(start), r.add); err != nil {
@@ -104,8 +107,10 @@ func (r *reader) addRegular(text []byte) error {
 	return nil
 }
 
+var lineEnd = scan.NewClasses("\r\n")
+
 // addPlainRows adds rows up to the first that needs the splitter, and returns how many those are.
-func (r *reader) addPlainRows(start uint32, cellEnds, rowEnds []uint32) int {
+func (r *reader) addPlainRows(start uint32, cellEnds, rowEnds []uint32, needsOneLine bool) int {
 	b, width := &r.batch, r.width
 	text, rows := b.Text, slices.Grow(b.Records, len(rowEnds))
 	last := -1
@@ -115,6 +120,9 @@ func (r *reader) addPlainRows(start uint32, cellEnds, rowEnds []uint32) int {
 		}
 		last += width
 		if width == 0 || last >= len(cellEnds) || cellEnds[last] != end || !r.isPlainRecord(text[start:end]) {
+			break
+		}
+		if needsOneLine && lineEnd.Skip(text[start:end]) < int(end-start) {
 			break
 		}
 		rows, start = append(rows, scan.Span{Start: start, End: end}), end+1

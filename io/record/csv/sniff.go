@@ -172,7 +172,7 @@ func (s sample) judge(top int) verdict {
 	for column, name := range s.rows[top] {
 		below := s.kindBelow(top, column)
 		switch {
-		case below == wordy || strings.TrimSpace(name) == "":
+		case below == wordy || record.IsNull(name):
 		case kindOf(name) == below:
 			alike++
 		default:
@@ -180,7 +180,7 @@ func (s sample) judge(top int) verdict {
 		}
 	}
 	switch {
-	case unlike > 0 && unlike >= alike:
+	case unlike > alike:
 		return isHeader
 	case alike > 0 && unlike == 0:
 		return isData
@@ -223,13 +223,13 @@ func (s sample) kindBelow(top, column int) kind {
 	var counts [address + 1]int
 	all := 0
 	for _, row := range s.rows[top+1:] {
-		if column < len(row) && strings.TrimSpace(row[column]) != "" && !slices.Equal(row, s.rows[top]) {
+		if column < len(row) && !record.IsNull(row[column]) && !slices.Equal(row, s.rows[top]) {
 			counts[kindOf(row[column])]++
 			all++
 		}
 	}
 	for k, count := range counts {
-		// A word that is also among the values, such as NULL, is no sign of a header.
+		// A word that is also among the values, such as "unknown", is no sign of a header.
 		repeats := func(row []string) bool {
 			return column < len(row) && row[column] == s.rows[top][column] && !slices.Equal(row, s.rows[top])
 		}

@@ -22,6 +22,8 @@ type source struct {
 	header string
 	skip   int
 	width  int
+	// guessesQuoting is set for TSV that may as well have none.
+	guessesQuoting bool
 
 	columns []int
 	values  bool
@@ -133,6 +135,10 @@ func isEmpty(text []byte, cells []cell) bool {
 func (s *source) check(text []byte, r *row) error {
 	for i := range r.cells {
 		c := &r.cells[i]
+		if c.isQuoted && s.guessesQuoting && s.areWholeRows(text[r.start:r.end], text[c.open:c.close]) {
+			return fault.Input("the quote in column %d may be text, or may join several rows into one\n"+
+				"Add textfile.Params.Quoting=none if quotes are just text, or else textfile.Params.Quoting=csv", i+1)
+		}
 		if !c.isQuoted || c.close+1 == c.end && len(r.cells) == s.width {
 			continue
 		}
@@ -148,6 +154,20 @@ func (s *source) check(text []byte, r *row) error {
 			len(r.cells), s.width)
 	}
 	return nil
+}
+
+// areWholeRows reports whether a cell spans lines, and each line of its row would be a whole row too.
+func (s *source) areWholeRows(row, cell []byte) bool {
+	delimiter := []byte(s.dialect.Delimiter)
+	if !bytes.Contains(cell, delimiter) || !bytes.ContainsAny(cell, "\r\n") {
+		return false
+	}
+	for line := range bytes.FieldsFuncSeq(row, func(r rune) bool { return r == '\r' || r == '\n' }) {
+		if bytes.Count(line, delimiter) != s.width-1 || bytes.HasPrefix(line, delimiter) { // which is indented text
+			return false
+		}
+	}
+	return true
 }
 
 func (s *source) Close() record.Stats {

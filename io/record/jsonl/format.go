@@ -53,6 +53,19 @@ func StartsLikeJSON(head []byte) bool {
 	return byteAt(head, at) == '{' && (next == '"' || next == '}')
 }
 
+// IsDocument reports whether a text is one array of objects, or indented objects. Its lines are then not its records.
+func IsDocument(head []byte) bool {
+	if !StartsLikeJSON(head) {
+		return false
+	}
+	first := skipSpace(head, 0)
+	next := byteAt(head, skipSpace(head, skipValue(head, first)))
+	if head[first] == '[' {
+		return next == 0
+	}
+	return (head[first+1] == '\n' || head[first+1] == '\r') && (next == 0 || next == '{')
+}
+
 // Continue is Open for a file whose head has been read.
 func Continue(text *blocks.Reader, file record.File, request record.Request, head []byte, isAll bool) (_ record.Source, err error) {
 	s := &source{text: text, request: request, position: file.Position, fields: request.Fields}

@@ -49,23 +49,27 @@ func (f Format) Splittable(file record.File) bool {
 
 // Open returns the lines that start within r.
 func (f Format) Open(config storage.Config, r record.Range, request record.Request) (record.Source, error) {
+	text := blocks.NewReader(config, r, f.Text, f.boundary(request.WordsWillDo))
+	if !request.WantsHead && request.Pick == nil {
+		return f.Continue(text, r.File, request, nil)
+	}
+	return blocks.AfterHead(text, func(head []byte, _ bool) (record.Source, error) {
+		return f.Continue(text, r.File, request, head)
+	}), nil
+}
+
+// Continue is Open for a file whose head has been read, if the request needs that.
+func (f Format) Continue(text *blocks.Reader, file record.File, request record.Request, head []byte) (record.Source, error) {
 	request.Delimiter = cmp.Or(request.Delimiter, f.Delimiter)
 	rules, err := compile(request)
 	rules.cutAt = []byte(f.CutAt)
 	rules.dropsMarks = !f.Text.Raw && f.Terminator == ""
-	text := blocks.NewReader(config, r, f.Text, f.boundary(request.WordsWillDo))
 	text.CheckEncoding(request.Wanted == nil) // in a log, it may be why no date is found
-	s := &source{text: text, rules: rules, terminator: []byte(f.Terminator), position: r.File.Position}
-	if !request.WantsHead && request.Pick == nil {
-		return s, err
+	s := &source{text: text, rules: rules, terminator: []byte(f.Terminator), position: file.Position, head: head}
+	if err == nil && f.Terminator == "" {
+		s.member, err = jsonl.PickInLines(head, request)
 	}
-	return blocks.AfterHead(text, func(head []byte, _ bool) (_ record.Source, err error) {
-		s.head = head
-		if f.Terminator == "" {
-			s.member, err = jsonl.PickInLines(head, request)
-		}
-		return s, err
-	}), err
+	return s, err
 }
 
 type source struct {
