@@ -19,6 +19,7 @@ func TestDeepDatesCountButInALog(t *testing.T) {
 		{"Ann;@", "Di Lu;2024-03-09", true},
 		{"ann @", "jean de la cruz @", true},
 		{"web_1  | @ up", "web_1  | Caused by: day 2024-03-09 exists", false},
+		{"@ up", "#Mar 9 10:00:00 banner", false},
 		{"@ up", "Caused by: no answer since @", false},
 		{"[main] @ up", "Caused by: no answer since @", false},
 		{"web1 \x1b[31mINFO\x1b[0m @ up", "Caused by: no answer since @", false},
@@ -31,7 +32,8 @@ func TestDeepDatesCountButInALog(t *testing.T) {
 		// The last line may lie beyond the head.
 		for _, head := range []string{head, head + string(last)} {
 			finder := Finder{Genre: GenreOf([]byte(head))}
-			if got := finder.Find(last, len(last)); (got == Date(2024, 3, 9)) != c.counts {
+			finder.Find(last, len(last)) // what that remembers must not matter
+			if got := finder.Find(last, len(last)); (got != 0) != c.counts {
 				t.Errorf("%q after %q gave %q", c.last, c.usual, describe(got))
 			}
 		}

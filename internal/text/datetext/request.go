@@ -12,8 +12,7 @@ type request [len("- - [09/Mar/2024:10:00:00 +0000]")]byte
 
 // These are places in a request.
 const (
-	requestDate  = len("- - [")
-	requestYear  = requestDate + len("09/Mar/")
+	requestYear  = len("- - [09/Mar/")
 	requestClock = requestYear + len("2024:")
 	requestZone  = requestClock + len("10:00:00")
 )
@@ -33,7 +32,7 @@ func (f *Finder) findInRequests(all []byte, lines []scan.Span, stamps []Stamp) i
 		if r == nil {
 			return i
 		}
-		differs := func(at int) uint64 { return r.word(at) ^ last.request.word(at) }
+		differs := func(at int) uint64 { return r.word(at) ^ last.word(at) }
 		if differs(0)|differs(8)|differs(requestClock-8) != 0 || f.Clock && differs(requestZone-1)>>8 != 0 {
 			*last = recentRequest{*r, r.read(f.Clock)}
 		}
@@ -55,11 +54,11 @@ func (r *request) word(at int) uint64 { return binary.LittleEndian.Uint64(r[at:]
 func (r *request) read(withZone bool) Stamp {
 	t := text(r[:])
 	year := t.year(requestYear)
-	if !t.has(0, "- - [") || !isUsual(year) || t[requestYear-1] != '/' {
+	if !t.has(0, "- - [") || !isUsual(year) {
 		return 0
 	}
 	date := t.endingInYear(year, requestYear)
-	if date.stamp == 0 || date.start != requestDate || !t.isCommonLog(date) {
+	if date.stamp == 0 || !t.isCommonLog(date) {
 		return 0
 	}
 	if !withZone {

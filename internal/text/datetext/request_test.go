@@ -38,3 +38,12 @@ func TestRequestsEqualOtherLines(t *testing.T) {
 		}
 	}
 }
+
+func TestRequestAfterADateIsNotTaken(t *testing.T) {
+	for _, start := range []string{"--------9/3/2020- - [", "20/03/09 1:00["} {
+		line := []byte(start + `09/Mar/2024:10:00:00 +0000] "GET / HTTP/1.1" 200`)
+		if new(Finder).findInRequests(line, []scan.Span{{End: uint32(len(line))}}, make([]Stamp, 1)) != 0 {
+			t.Errorf("%s was taken", line)
+		}
+	}
+}

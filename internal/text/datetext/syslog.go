@@ -56,9 +56,7 @@ func (r *recentSyslog) remember(t text, date found, clockAt int) {
 		return
 	}
 	mask := uint64(1)<<(8*clockAt) - 1
-	if day := (recentSyslog{date.stamp & dayBits, clockAt, t.eight(0) & mask, mask}); day.recall(t) == date.stamp {
-		*r = day
-	}
+	*r = recentSyslog{date.stamp & dayBits, clockAt, t.eight(0) & mask, mask}
 }
 
 // recall returns the stamp of a line that starts with that day and a time, or 0. A word must follow, and so no zone or year.

@@ -189,6 +189,7 @@ func TestDialectsAndHeaders(t *testing.T) {
 		{"as much for as against", "ana,unknown,7\nbo,3,8\n", Format{}, "1", []string{"ana", "bo"}},
 		{"nulls below", "a,b\nx,NULL\ny,2\n", Format{}, "1", []string{"x", "y"}},
 		{"indented lines in TSV", "a\tb\n1\t\"x\n\ty\"\n", Format{}, "b", []string{"x\n\ty"}},
+		{"lines in one column of TSV", "a\n\"x\ny\"\n", Format{Delimiter: "\t"}, "a", []string{"x\ny"}},
 		{"uneven lines in TSV", "a\tb\n1\t\"x\ny\tz\tz\"\n", Format{}, "b", []string{"x\ny\tz\tz"}},
 		{"even lines in our own TSV", "a\tb\n1\t\"x\n2\ty\"\n", Format{Quoting: Paired}, "b", []string{"x\n2\ty"}},
 		{"no evidence", "a,b\nx,y\n", Format{}, "1", []string{"a", "x"}},
