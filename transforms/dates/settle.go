@@ -45,9 +45,12 @@ func (r *rules) noDateError(totals tally.Totals) error {
 	if r.dateField() != "" {
 		sought += ", in field " + r.dateField()
 	}
-	message := fmt.Sprintf("no line has a date: looked for %s\nThe first line is %q. Describe its date with dates.Params.Format", sought, totals.Notes[r.skipNote()].Example)
+	first := totals.Notes[r.skipNote()].Example
+	message := fmt.Sprintf("no line has a date: looked for %s\nThe first line is %q. Describe its date with dates.Params.Format", sought, first)
 	if r.dateField() != "" {
 		message += ", or check dates.Params.FieldName and textfile.Params.Delimiter"
+	} else if startsLikeObject([]byte(first)) {
+		message += ", or give a path such as commit.date as dates.Params.FieldName"
 	}
 	if totals.InvalidText.Count > 0 {
 		message += ", or name its encoding with textfile.Params.Encoding"

@@ -31,11 +31,12 @@ func parseKeep(text string) (keepRule, error) {
 	return keepRule{}, fault.Params("dedup.Params.Keep must be first, last, max:FIELD or min:FIELD, not %q", text)
 }
 
-// A rank starts with the kind of its value. Any date or number beats any text, such as "n/a", and
+// A rank starts with the kind of its value. Any date, number or time beats any text, such as "n/a", and
 // that beats an empty value, for the highest and for the lowest alike.
 const (
 	rankOfDate = iota
 	rankOfNumber
+	rankOfClock
 	rankOfText
 	rankOfEmpty
 )
@@ -70,6 +71,13 @@ func (k *ranker) rank(r record.Record, index int) ([]byte, error) {
 		k.bytes = appendInstant(append(k.bytes[:0], rankOfDate), stamp.Only(), value)
 	case isNumber:
 		k.bytes = number.appendRank(append(k.bytes[:0], rankOfNumber))
+	case startsLikeClock(value):
+		if bytes.ContainsAny(value, "mM") {
+			return nil, fault.Input("dedup.Params.Keep cannot order %q; write times on the 24-hour clock", value)
+		}
+		// With the size of its hours before it, a time sorts as text does.
+		value = bytes.TrimLeft(value, "0")
+		k.bytes = tally.AppendColumn(append(k.bytes[:0], rankOfClock, byte(bytes.IndexByte(value, ':'))), value)
 	case isFormattedNumber(value):
 		return nil, fault.Input("dedup.Params.Keep cannot order %q; write numbers plainly, as in 1234.5", value)
 	default:
@@ -79,6 +87,13 @@ func (k *ranker) rank(r record.Record, index int) ([]byte, error) {
 		invert(k.bytes[1:])
 	}
 	return k.bytes, nil
+}
+
+// startsLikeClock is for times of day and durations, such as 9:05 and 120:05:30.5.
+func startsLikeClock(value []byte) bool {
+	const longest = 9
+	hours, rest := cutDigits(value)
+	return len(hours) > 0 && len(hours) <= longest && len(rest) >= len(":05") && rest[0] == ':' && isDigit(rest[1]) && isDigit(rest[2])
 }
 
 // isFormattedNumber is for a value that is no plain number. As text, it would sort below them all.

@@ -25,7 +25,7 @@ func GenreOf(head []byte) Genre {
 			t = appendVisible(nil, t)
 		}
 		switch own, date := inLog.Find(t, len(t)), inAny.first(t, 0); {
-		case own == 0:
+		case own == 0, t.skipFileName(date) > 0: // a file's name has a date for those of its lines that have none
 			deep += oneIf(date.stamp != 0)
 		case own.HasTime() && !t.isCommonLog(date):
 			leading++

@@ -17,6 +17,7 @@ func TestDeepDatesCountButInALog(t *testing.T) {
 		{"Error,@", "Timed out on the way,@", true},
 		{`,"@"`, `"Ana de la Cruz","@"`, true},
 		{"Ann;@", "Di Lu;2024-03-09", true},
+		{"app-2024-03-09.log:@ up", "app-2024-03-09.log-  at a.B", true},
 		{"ann @", "jean de la cruz @", true},
 		{"web_1  | @ up", "web_1  | Caused by: day 2024-03-09 exists", false},
 		{"@ up", "#Mar 9 10:00:00 banner", false},

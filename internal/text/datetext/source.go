@@ -5,10 +5,12 @@ import "bytes"
 // afterSource returns a line's own date where a tool has put the line's source before it, and the first date may be
 // another. These are grep's "app-2024-03-09.log:", Compose's "api-1  | " and kubectl's "[pod/api/web] ".
 func (f *Finder) afterSource(t text, first found) found {
-	word := bytes.IndexByte(t, ' ')
-	if first.stamp != 0 && (word < 0 || first.end < word) {
-		return f.afterFileName(t, first)
+	if start := t.skipFileName(first); start > 0 {
+		own := f.afterFileName(t[start:]).after(start)
+		own.stamp = own.stamp.near(first.stamp)
+		return own
 	}
+	word := bytes.IndexByte(t, ' ')
 	if word <= 0 {
 		return found{}
 	}
@@ -18,43 +20,65 @@ func (f *Finder) afterSource(t text, first found) found {
 	} else if !t.has(0, "[pod/") {
 		return found{}
 	}
-	if t.at(start) == '{' {
-		return f.inObject(t, start)
+	switch rest := t[start:]; {
+	case rest.at(0) == '{':
+		return f.inObject(rest).after(start)
+	case bytes.IndexByte(rest, '|') < 0: // or this is a row of a table
+		return rest.opening().after(start)
 	}
-	return t[start:].opening().after(start)
+	return found{}
 }
 
-// afterFileName takes a date in a line's first word, and returns that of the line after the name's colon.
-func (f *Finder) afterFileName(t text, named found) found {
-	start := named.end
-	for start < len(t) && t[start] != ':' && t[start] > ' ' && !t.startsCell(start+1) {
-		start++
+// skipFileName returns where a line goes on after a file's name that has a date, and the line's number. Otherwise it returns 0.
+func (t text) skipFileName(date found) int {
+	if c := t.at(date.end); date.stamp == 0 || c <= ' ' || c == 'T' || bytes.IndexByte(t[:date.end], ' ') >= 0 {
+		return 0
 	}
-	if t.at(start) != ':' || t.at(start+1) == ' ' || t.hasTime(named) {
-		return found{}
+	end := date.end
+	for end < len(t) && t[end] != ':' && t[end] > ' ' && !t.startsCell(end+1) {
+		end++
 	}
-	start++
-	if end := t.skipDigits(start); t.at(end) == ':' && end > start { // the line's number
-		start = end + 1
+	if t.at(end) != ':' || t.at(end+1) == ' ' || t.hasTime(date) {
+		return 0
 	}
-	rest := t[start:]
-	own := rest.opening()
-	if own.stamp == 0 {
-		own = f.first(rest, 0)
-		if own.stamp == 0 || !rest.hasTime(own) || !f.isLeading(rest, own) {
-			return found{}
-		}
+	if number := t.skipDigits(end + 1); t.at(number) == ':' && number > end+1 {
+		end = number
 	}
-	return own.after(start)
+	return end + 1
 }
 
-// inObject returns the time of the JSON object at at, if its key comes before any nested object.
-func (f *Finder) inObject(t text, at int) found {
+// afterFileName returns the date of a line only if that is surely a better one than the name's.
+func (f *Finder) afterFileName(t text) found {
+	if t.at(0) == '{' {
+		return f.inObject(t)
+	}
+	if own := t.opening(); own.stamp != 0 {
+		return own
+	}
+	first := f.first(t, 0)
+	if first.stamp != 0 && t.hasTime(first) && f.isLeading(t, first) {
+		return first
+	}
+	return f.keyed(t, first)
+}
+
+// near gives a stamp without a year the one that puts it closest to another.
+func (s Stamp) near(other Stamp) Stamp {
+	if s == 0 || s.Year() != 0 || s.NeedsOrder() || other.NeedsOrder() {
+		return s
+	}
+	const halfYear = 6
+	ahead := s.Month() - other.Month()
+	return s.InYear(other.Year() - oneIf(ahead > halfYear) + oneIf(ahead < -halfYear))
+}
+
+// inObject returns the time of a JSON object, if its key comes before any nested object.
+func (f *Finder) inObject(t text) found {
 	end := len(t)
-	if nested := bytes.IndexByte(t[at+1:], '{'); nested >= 0 {
-		end = at + 1 + nested
+	if nested := bytes.IndexByte(t[1:], '{'); nested >= 0 {
+		end = 1 + nested
 	}
-	for {
+	for at := 0; ; {
 		ahead := bytes.Index(t[at:end], []byte(`":`))
 		if ahead < 0 {
 			return found{}

@@ -168,19 +168,22 @@ const (
 )
 
 func (s sample) judge(top int) verdict {
-	var unlike, alike int
+	var unlike, alike, short int
 	for column, name := range s.rows[top] {
 		below := s.kindBelow(top, column)
 		switch {
 		case below == wordy || record.IsNull(name):
 		case kindOf(name) == below:
-			alike++
+			// A column may be named by a year or by its index.
+			if alike++; len(name) <= len("2024") {
+				short++
+			}
 		default:
 			unlike++
 		}
 	}
 	switch {
-	case unlike > alike:
+	case unlike > alike, unlike == alike && short == alike && unlike > 0:
 		return isHeader
 	case alike > 0 && unlike == 0:
 		return isData

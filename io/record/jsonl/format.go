@@ -53,17 +53,18 @@ func StartsLikeJSON(head []byte) bool {
 	return byteAt(head, at) == '{' && (next == '"' || next == '}')
 }
 
-// IsDocument reports whether a text is one array of objects, or indented objects. Its lines are then not its records.
+// IsDocument reports whether a text is arrays of objects, or several indented objects. Its lines are then not its records.
+// One object alone mostly wraps the records.
 func IsDocument(head []byte) bool {
 	if !StartsLikeJSON(head) {
 		return false
 	}
 	first := skipSpace(head, 0)
-	next := byteAt(head, skipSpace(head, skipValue(head, first)))
+	rest := head[min(skipSpace(head, skipValue(head, first)), len(head)):]
 	if head[first] == '[' {
-		return next == 0
+		return len(rest) == 0 || StartsLikeJSON(rest)
 	}
-	return (head[first+1] == '\n' || head[first+1] == '\r') && (next == 0 || next == '{')
+	return (head[first+1] == '\n' || head[first+1] == '\r') && StartsLikeJSON(rest)
 }
 
 // Continue is Open for a file whose head has been read.
@@ -72,8 +73,9 @@ func Continue(text *blocks.Reader, file record.File, request record.Request, hea
 	text.CheckEncoding(request.NeedsEncodingCheck())
 	first := skipSpace(head, 0)
 	end := skipValue(head, first)
-	// Arrays that each have a line are the records themselves.
-	s.inArray = byteAt(head, first) == '[' && (end > len(head) || skipSpace(head, end) == len(head) || bytes.IndexByte(head[first:end], '\n') >= 0)
+	// Arrays that each have a line are the records themselves, unless a member of their objects is to be picked.
+	s.inArray = byteAt(head, first) == '[' && (end > len(head) || skipSpace(head, end) == len(head) || bytes.IndexByte(head[first:end], '\n') >= 0 ||
+		request.Pick != nil && IsDocument(head))
 	firstIsLong := !isAll && end > len(head) && bytes.IndexByte(head[first:], '\n') >= 0
 	if s.inArray {
 		head = head[first+1:]
