@@ -48,10 +48,13 @@ func (p Params) pickColumn(sample record.Sample) (int, error) {
 	return picked, nil
 }
 
-// datesIn counts the dates in a column, and its other values.
+// datesIn counts the dates in a column, and its other values, until those are far ahead.
 func (r *rules) datesIn(rows [][]string, column int) (dates, others int) {
+	const farAhead = 20
 	for _, row := range rows {
 		switch {
+		case others > dates+farAhead:
+			return dates, others
 		case column >= len(row) || record.IsNull(row[column]):
 		case r.finder.FindWhole([]byte(row[column])) != 0:
 			dates++
