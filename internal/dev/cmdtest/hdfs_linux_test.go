@@ -235,7 +235,8 @@ func TestNameNodeFailover(t *testing.T) {
 	want, _ := onLocalDisk(t, "dedup", input, "--reducers=4")
 	sh(t, `dfs -put "$1" hdfs://one/in`, input)
 
-	job := startDedup(t, "--reducers=4", "--memory=64MiB", "/in", "/out")
+	// While none is active, the client reports what the last NameNode said: here, that it is a standby.
+	job := startDedup(t, "-D", "dfs.ha.namenodes.one=b,a", "--reducers=4", "--memory=64MiB", "/in", "/out")
 	job.awaitFile(t, "/out/_temporary/*/scratch/run-*")
 	c.do(t, "stop", "namenode-b")
 	c.do(t, "java", "org.apache.hadoop.hdfs.tools.DFSHAAdmin", "-Dipc.client.connect.max.retries=0", "-transitionToActive", "--forceactive", "a")

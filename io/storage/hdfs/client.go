@@ -156,10 +156,10 @@ func retry(ctx context.Context, patience time.Duration, try func() error) error 
 	return err
 }
 
-// isAnswer reports whether err is the NameNode's considered reply.
+// isAnswer reports whether err is the NameNode's considered reply. That of a standby is not: it may be about to take over.
 func isAnswer(err error) bool {
 	if remote, ok := errors.AsType[remoteError](err); ok {
-		return !strings.HasSuffix(remote.Exception(), ".RetriableException")
+		return !strings.HasSuffix(remote.Exception(), ".RetriableException") && !strings.HasSuffix(remote.Exception(), ".StandbyException")
 	}
 	for _, answer := range []error{fs.ErrNotExist, fs.ErrExist, fs.ErrPermission, fs.ErrInvalid, syscall.ENOTEMPTY, syscall.ENOTDIR} {
 		if errors.Is(err, answer) {
