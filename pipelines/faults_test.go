@@ -125,27 +125,26 @@ var everyFault = flag.Bool("every-fault", false, "fail each operation on a bucke
 func TestEachOperationFails(t *testing.T) { eachScene(t, failEachOperation) }
 
 func failEachOperation(s scene) {
+	const leastOperations = 100
 	testenv.Must(s, s.count(s.root, "first", true))
 	operations, err := s.countWith("second", true, func(_ int64, operation func() error) error { return operation() })
-	if err != nil || s.spills.Load() < 5 || operations < 100 {
+	if err != nil || s.spills.Load() < 5 || operations < leastOperations {
 		s.Fatalf("without a fault: %d operations, %d scratch files, %v", operations, s.spills.Load(), err)
 	}
-	var tried, injected int
 	modes := []string{"instead", "afterwards", "for good"}
 	for turn, mode := range modes {
-		for at := int64(1); at <= operations; at++ {
-			// The stand-in for a bucket is slow, so there the operations take turns at the modes.
-			if !*everyFault && storage.TraitsOf(s.files).Flat && int(at)%len(modes) != turn {
-				continue
-			}
-			if tried++; s.failAt(at, mode) {
-				injected++
-			}
+		at, step := int64(1), int64(1)
+		// The stand-in for a bucket is slow, so there the operations take turns at the modes.
+		if !*everyFault && storage.TraitsOf(s.files).Flat {
+			at, step = int64(1+turn), int64(len(modes))
 		}
-	}
-	// A merge may make a few reads more or less from run to run.
-	if injected < tried*95/100 {
-		s.Errorf("only %d of %d faults were injected", injected, tried)
+		// The number of reads varies from run to run, so the last operation is known only when a job ends before its fault.
+		for s.failAt(at, mode) {
+			at += step
+		}
+		if at <= leastOperations {
+			s.Errorf("failing %s, a job ended before operation %d", mode, at)
+		}
 	}
 }
 
