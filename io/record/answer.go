@@ -180,7 +180,7 @@ func (a *Answerer) filter(in *Batch) *Batch {
 	a.filtered += int64(len(in.Records) - len(a.kept))
 
 	out, asked := &a.out, len(a.query.Fields)
-	out.Text, out.Position, out.BetweenBlanks = in.Text, in.Position, in.BetweenBlanks
+	out.Text, out.Position, out.BetweenBlanks, out.InCells = in.Text, in.Position, in.BetweenBlanks, in.InCells
 	out.Head, out.File, out.Member = in.Head, in.File, in.Member
 	out.Reset(len(in.Text), asked+len(in.Fields)-len(a.request.Fields))
 	out.Records = pick(out.Records, in.Records, a.kept)

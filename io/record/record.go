@@ -88,6 +88,8 @@ type Batch struct {
 	// BetweenBlanks is set if the fields are pieces of their lines between blanks, so that
 	// something like a date may go on beyond its field.
 	BetweenBlanks bool
+	// InCells is set if the fields are a table's cells, in which a null can only be written as text.
+	InCells bool
 	// Member is the name of the field that has been picked, if that is in JSON.
 	Member string
 	// Times, if set, holds how many records each stands for.

@@ -24,7 +24,7 @@ const (
 	withoutKey = '1'
 )
 
-// WithoutKey is the note of the records whose compared fields are all empty or missing.
+// WithoutKey is the note of the records whose compared fields are all empty, null or missing.
 const WithoutKey = "without a key"
 
 type job struct {
@@ -86,6 +86,7 @@ type keyer struct {
 	ranker     ranker
 	keeps      tally.Keeping
 	fields     int
+	inCells    bool
 	text, part []byte
 	keys       []scan.Span
 }
@@ -129,10 +130,11 @@ func (k *keyer) rank(r record.Record) ([]byte, error) {
 
 // keysOf returns the key of each record. They are valid until the next call.
 func (k *keyer) keysOf(batch *record.Batch, emit *tally.Emitter) (text []byte, keys []scan.Span) {
+	k.inCells = batch.InCells
 	switch {
 	case !k.changesRecord():
 		return batch.Text, batch.Records
-	case k.comparesOneField() && standAsKeys(batch.Text, batch.Fields[0]):
+	case k.comparesOneField() && k.standAsKeys(batch.Text, batch.Fields[0]):
 		return batch.Text, batch.Fields[0]
 	}
 	k.text, k.keys = k.text[:0], k.keys[:0]
@@ -150,43 +152,57 @@ func (k *keyer) comparesOneField() bool {
 	return k.fields == 1 && !k.IgnoreCase && !k.Trim
 }
 
-func standsAsKey(value []byte) bool { return len(value) > 0 && value[0] != escape }
+// isNull reports whether a value is none. Of the words that exports have for that, these two are never anything else.
+func (k *keyer) isNull(value []byte) bool {
+	return len(value) == 0 || k.inCells && (string(value) == "NULL" || string(value) == `\N`)
+}
 
-func standAsKeys(text []byte, values []scan.Span) bool {
-	return !slices.ContainsFunc(values, func(value scan.Span) bool { return !standsAsKey(value.In(text)) })
+func (k *keyer) standsAsKey(value []byte) bool { return !k.isNull(value) && value[0] != escape }
+
+func (k *keyer) standAsKeys(text []byte, values []scan.Span) bool {
+	for _, value := range values {
+		if !k.standsAsKey(value.In(text)) {
+			return false
+		}
+	}
+	return true
 }
 
 func (k *keyer) appendKey(key []byte, r record.Record, emit *tally.Emitter) []byte {
 	if k.fields == 0 {
-		return k.appendPlain(key, r.Text())
+		return k.appendFolded(key, k.trim(r.Text()))
 	}
-	if value, _ := r.Field(0); k.comparesOneField() && standsAsKey(value) {
+	if value, _ := r.Field(0); k.comparesOneField() && k.standsAsKey(value) {
 		return append(key, value...)
 	}
-	start, size := len(key), 0
+	start, hasKey := len(key), false
 	key = append(key, escape, withKey)
 	for i := range k.fields {
 		value, _ := r.Field(i)
-		if before := len(key); i == k.fields-1 {
-			key = k.appendPlain(key, value)
-			size += len(key) - before
+		value = k.trim(value)
+		hasKey = hasKey || !k.isNull(value)
+		if i == k.fields-1 {
+			key = k.appendFolded(key, value)
 		} else {
-			k.part = k.appendPlain(k.part[:0], value)
-			key, size = tally.AppendColumn(key, k.part), size+len(k.part)
+			k.part = k.appendFolded(k.part[:0], value)
+			key = tally.AppendColumn(key, k.part)
 		}
 	}
-	if size > 0 {
+	if hasKey {
 		return key
 	}
 	emit.Note(WithoutKey, r)
 	return k.appendUnique(append(key[:start], escape, withoutKey), r)
 }
 
-// appendPlain appends what is compared of a value.
-func (k *keyer) appendPlain(dst, value []byte) []byte {
+func (k *keyer) trim(value []byte) []byte {
 	if k.Trim {
-		value = bytes.TrimSpace(value)
+		return bytes.TrimSpace(value)
 	}
+	return value
+}
+
+func (k *keyer) appendFolded(dst, value []byte) []byte {
 	if k.IgnoreCase {
 		return fold.Append(dst, value)
 	}

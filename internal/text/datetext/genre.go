@@ -48,7 +48,18 @@ func GenreOf(head []byte) Genre {
 
 // needsLead reports whether a date counts only if it leads its line.
 func (g Genre) needsLead(t text, date found) bool {
-	return g == log || g == logOrTable && !t.hasTime(date) && !t.startsCell(date.start)
+	return g == log && !t.isBracketedStamp(date) || g == logOrTable && !t.hasTime(date) && !t.startsCell(date.start)
+}
+
+// isBracketedStamp reports whether a line starts with a bracket, and a date and time open a later one. No stack
+// trace looks so, but uWSGI's lines do, which stand among those of its application.
+func (t text) isBracketedStamp(date found) bool {
+	if t.at(0) != '[' {
+		return false
+	}
+	open := bytes.LastIndexByte(t[:date.start], '[')
+	before := text(bytes.TrimRight(t[open+1:date.start], ", "))
+	return t.at(open-1) == ' ' && (len(before) == 0 || isWeekday(before)) && t.hasTime(date)
 }
 
 // startsCell reports whether a table's separator stands before at, or before a quote there.

@@ -26,6 +26,12 @@ func TestDeepDatesCountButInALog(t *testing.T) {
 		{"web1 \x1b[31mINFO\x1b[0m @ up", "Caused by: no answer since @", false},
 		{"I0309 10:00:00 @", "Caused by: no answer since @", false},
 		{"level=info ts=@", "Caused by: no answer since @", false},
+		{"@ up", "[pid: 7|app: 0|req: 1/1] 10.0.0.1 () {34 vars in 600 bytes} [Sat Mar  9 10:00:00 2024] GET /", true},
+		{"@ up", "[pid: 7] from the far side [@] GET /", true},
+		{"@ up", "[pid: 7] from the far side [2024-03-09] GET /", false},
+		{"@ up", "[pid: 7] from the far side [since @] GET /", false},
+		{"@ up", "[Order(id=7, times=[@])]", false},
+		{"@ up", "Caused by: cannot parse the field [@]", false},
 		{"it was done by them at @", "so it was on 2024-03-09", true},
 	} {
 		head := strings.ReplaceAll(strings.Repeat(c.usual+"\n", 3), "@", stamp)

@@ -45,7 +45,7 @@ type reader struct {
 }
 
 func (s *source) Each(ctx context.Context, use func(*record.Batch) error) error {
-	r := &reader{source: s, grid: newGrid(s.dialect), rows: newSplitter(s.dialect), use: use}
+	r := &reader{source: s, grid: newGrid(s.dialect), rows: newSplitter(s.dialect), batch: record.Batch{InCells: true}, use: use}
 	return s.text.Each(ctx, func(block *blocks.Block) error {
 		skipped := int(min(max(int64(s.skip+s.text.MarkSize())-block.Offset, 0), int64(len(block.Text))))
 		r.batch.Position = s.position + uint64(block.Offset) + uint64(skipped)
