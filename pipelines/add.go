@@ -42,6 +42,11 @@ func (p *Pipeline) openCount(ctx context.Context, files Files, schema tally.Sche
 	return input, job, earlier, nil
 }
 
+// goTogether reports whether counts with these two values of an option can be added.
+func goTogether(option, a, b string) bool {
+	return a == b || option == "min-count" || option == "fill" || option == "year" && a != "" && b != ""
+}
+
 func (p *Pipeline) openEarlier(ctx context.Context, config storage.Config, name string, schema tally.Schema) (*result.Stored, error) {
 	if err := p.checkReach(config, name); err != nil {
 		return nil, err
@@ -64,7 +69,7 @@ func (p *Pipeline) openEarlier(ctx context.Context, config storage.Config, name 
 	}
 	wanted := result.Options(schema.Options)
 	for _, option := range slices.Concat(slices.Sorted(maps.Keys(wanted)), slices.Sorted(maps.Keys(described.Options))) {
-		if had := described.Options[option]; had != wanted[option] && option != "min-count" && option != "fill" {
+		if had := described.Options[option]; !goTogether(option, had, wanted[option]) {
 			return nil, fault.Input("%s was counted with other options: its %s is %q, and not %q", name, option, had, wanted[option])
 		}
 	}

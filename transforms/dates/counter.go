@@ -21,6 +21,8 @@ const (
 	WithoutTime = "without a date and time"
 	// UnclearTime is for records that are counted as if they had no time, or no zone.
 	UnclearTime = "with a time or zone that was not understood"
+	// NotConverted is for dates that are counted as they are written, though a Zone is given.
+	NotConverted = "without a time of day to convert"
 )
 
 type job struct {
@@ -81,6 +83,7 @@ type counter struct {
 	used      []uint16
 	memo      datetext.Memo
 	reorderer reorderer
+	marker    marker
 
 	// indexes lists the records of a batch that are still to be counted, and stamps has theirs.
 	indexes []int32
@@ -99,9 +102,23 @@ func (c *counter) Map(batch *record.Batch, emit *tally.Emitter) error {
 	}
 	c.findAll(batch)
 	c.reorder()
+	if c.Year != 0 && batch.File != 0 && !c.final {
+		c.marker.mark(batch, c.indexes, c.stamps, emit)
+	}
+	if c.zone != nil {
+		c.noteUnconverted(batch)
+	}
 	c.count(batch)
 	c.keys.handOver(emit)
 	return c.err
+}
+
+func (c *counter) noteUnconverted(batch *record.Batch) {
+	for n, stamp := range c.stamps {
+		if !stamp.HasTime() && stamp != 0 && !stamp.IsUnclear() && !c.lacksTime(stamp) {
+			c.emit.Note(NotConverted, batch.Record(int(c.indexes[n])))
+		}
+	}
 }
 
 // count counts the listed records by their stamps.
@@ -177,7 +194,7 @@ func (c *counter) addPlain(stamp datetext.Stamp, count int64) { c.add(stamp, nil
 
 // enter looks at the start of a file, which is the same whichever part of it a goroutine gets.
 func (c *counter) enter(batch *record.Batch) {
-	c.file = batch.File
+	c.file, c.marker = batch.File, marker{}
 	if c.dateField() == "" && c.finder.Pattern == nil {
 		c.finder.Genre = datetext.GenreOf(batch.Head)
 	}
@@ -210,7 +227,7 @@ func (c *counter) review(stamp datetext.Stamp, r record.Record) bool {
 	}
 	switch {
 	case c.final && stamp.Only() == 0:
-		c.fail("with sessions or triggers, nothing can show whether the day or the month comes first in %.200q%s", r.Text(), sayWhich)
+		c.fail("with sessions or triggers, nothing can show whether the day or the month comes first in %.200q%s", r.Text(), sayWhich(stamp, datetext.MonthFirst))
 	case c.final:
 	case yearless && c.Year != 0:
 		c.addEvidence(tagYearless, datetext.Date(0, stamp.Month(), stamp.Day()))

@@ -8,7 +8,10 @@ import (
 	"github.com/beamtally/beamtally/internal/text/datetext"
 )
 
-const sayWhich = "\nSay which with dates.Params.Format, such as dates.Params.Format=%d/%m/%Y or dates.Params.Format=%m/%d/%Y"
+// sayWhich is the advice for a date that may be read with its day first, or in another order.
+func sayWhich(date datetext.Stamp, other datetext.Order) string {
+	return "\nSay which with dates.Params.Format, such as dates.Params.Format=" + date.Pattern(datetext.DayFirst) + " or dates.Params.Format=" + date.Pattern(other)
+}
 
 // orders is what the data shows of how to read each spelling.
 type orders struct {
@@ -44,7 +47,7 @@ func (o *orders) contradiction(spelling int) error {
 		return nil
 	}
 	return fault.Input("the dates contradict each other: the month does not come first in %s, nor the day in %s%s",
-		against[datetext.MonthFirst].Written(), against[datetext.DayFirst].Written(), sayWhich)
+		against[datetext.MonthFirst].Written(), against[datetext.DayFirst].Written(), sayWhich(against[datetext.DayFirst], datetext.MonthFirst))
 }
 
 // read returns a stamp in the only way that all dates of its spelling allow. They must not contradict each other.
@@ -57,10 +60,9 @@ func (o *orders) read(stamp datetext.Stamp) (only datetext.Stamp, _ error) {
 		switch read := stamp.Read(order); {
 		case against[order] != 0:
 		case only != 0 && read != only && order == datetext.YearFirst:
-			return 0, fault.Input("no date shows whether the year comes first or last, as in %s\nSay which with dates.Params.Format, such as "+
-				"dates.Params.Format=%%y/%%m/%%d or dates.Params.Format=%%d/%%m/%%y", stamp.Written())
+			return 0, fault.Input("no date shows whether the year comes first or last, as in %s%s", stamp.Written(), sayWhich(stamp, order))
 		case only != 0 && read != only:
-			return 0, fault.Input("no date shows whether the day or the month comes first, as in %s%s", stamp.Written(), sayWhich)
+			return 0, fault.Input("no date shows whether the day or the month comes first, as in %s%s", stamp.Written(), sayWhich(stamp, order))
 		default:
 			only = read
 		}
@@ -79,7 +81,7 @@ type calendar struct {
 // It is the day with which a file begins. Files may come in any order, so it is the earliest in the
 // calendar, unless the days run on across New Year. It is then the one after the longest gap.
 func (c *calendar) beginning() (day datetext.Stamp) {
-	const acrossNewYear, outOfOrder = 62, 3
+	const acrossNewYear = 62
 	if len(c.beginnings) == 0 || len(c.days) == 0 {
 		return 0
 	}

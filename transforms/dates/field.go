@@ -2,6 +2,7 @@ package dates
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/beamtally/beamtally/fault"
@@ -41,7 +42,7 @@ func (p Params) pickColumn(sample record.Sample) (int, error) {
 		return -1, nil
 	case picked < 0:
 		return 0, fault.Input("no field has only dates, such as %s; the fields are %.60q%s, and its spelling with dates.Params.Format",
-			datetext.Examples, columns[:min(len(columns), 50)], nameTheField)
+			cmp.Or(p.Format, datetext.Examples), columns[:min(len(columns), 50)], nameTheField)
 	case len(dated) > 1:
 		return 0, fault.Input("several fields have dates: %.60q%s", dated, nameTheField)
 	}

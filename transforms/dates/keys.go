@@ -20,6 +20,8 @@ const (
 	tagBeginning = '3'
 	// tagMember is followed by the name of a field of JSON that was taken for the date's.
 	tagMember = '4'
+	// tagMark is followed by a file, a position in it, and the day without a year that is there.
+	tagMark = '5'
 	// tagCounted is followed by a stamp, and then the group and the distinct value as columns.
 	tagCounted = 'C'
 	// tagEarlier is followed by a key of an earlier result.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
+	"regexp"
 	"sync"
 
 	"github.com/beamtally/beamtally/fault"
@@ -46,11 +47,16 @@ func (r *rules) noDateError(totals tally.Totals) error {
 		sought += ", in field " + r.dateField()
 	}
 	first := totals.Notes[r.skipNote()].Example
-	message := fmt.Sprintf("no line has a date: looked for %s\nThe first line is %q. Describe its date with dates.Params.Format", sought, first)
-	if r.dateField() != "" {
-		message += ", or check dates.Params.FieldName and textfile.Params.Delimiter"
-	} else if startsLikeObject([]byte(first)) {
-		message += ", or give a path such as commit.date as dates.Params.FieldName"
+	message := fmt.Sprintf("no line has a date: looked for %s\nThe first line is %q. ", sought, first)
+	switch wrapper := regexp.MustCompile(`^\{[^{[]*"(\w+)": ?\[\s*\{`).FindStringSubmatch(first); {
+	case wrapper != nil:
+		return fault.Input("%sIf the records are those in its array, take them out first, as with jq -c '.%s[]'", message, wrapper[1])
+	case r.dateField() != "":
+		message += "Describe its date with dates.Params.Format, or check dates.Params.FieldName and textfile.Params.Delimiter"
+	case startsLikeObject([]byte(first)):
+		message += "Describe its date with dates.Params.Format, or give a path such as commit.date as dates.Params.FieldName"
+	default:
+		message += "Describe its date with dates.Params.Format, or give the number of its field as dates.Params.FieldName"
 	}
 	if totals.InvalidText.Count > 0 {
 		message += ", or name its encoding with textfile.Params.Encoding"
@@ -64,6 +70,7 @@ type namer struct {
 	orders    orders
 	calendar  calendar
 	beginning func() datetext.Stamp
+	span      span
 	member    string
 	extents   extents
 
@@ -102,6 +109,8 @@ func (n *namer) Rekey(rows *tally.Rows, emit *tally.Emitter) (err error) {
 			n.calendar.days = append(n.calendar.days, stampIn(rest))
 		case tagBeginning:
 			n.calendar.beginnings = append(n.calendar.beginnings, stampIn(rest))
+		case tagMark:
+			err = n.span.extend(rest)
 		case tagMember:
 			if n.member != "" {
 				err = fault.Input("several fields have dates: %.60q%s", []string{n.member, string(rest)}, nameTheField)

@@ -1,6 +1,7 @@
 package dates
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 
@@ -166,6 +167,9 @@ func (c *counter) findInField(batch *record.Batch, index int) datetext.Stamp {
 func (r *rules) findInValue(value []byte) datetext.Stamp {
 	if stamp := r.finder.BareEpoch(value); stamp != 0 {
 		return stamp
+	}
+	if bytes.HasPrefix(value, []byte("[{")) { // records, each with a date of its own
+		return 0
 	}
 	if stamp := r.finder.FindInValue(value); stamp != 0 || r.finder.Pattern != nil {
 		return stamp

@@ -28,6 +28,9 @@ func (f *Finder) findCarefully(t text, date found, limit int) Stamp {
 
 // choose returns the line's own date, given its first.
 func (f *Finder) choose(t text, first found, limit int) found {
+	if t.isInName(first) {
+		first = f.stampAfter(t, first, limit)
+	}
 	// 2023.3.4 is a version if the line has another date.
 	mayBeVersion := t.at(first.start+4) == '.' && !t.hasTime(first)
 	mustLead := f.Genre.needsLead(t, first)
@@ -41,6 +44,27 @@ func (f *Finder) choose(t text, first found, limit int) found {
 	}
 	if mayBeVersion {
 		if later := f.first(t, first.end); later.stamp != 0 && later.start < limit {
+			return later
+		}
+	}
+	return first
+}
+
+// isInName reports whether a date is part of a URL or, if it has no time, of a name such as logs-2024-03-09.
+func (t text) isInName(date found) bool {
+	switch t.at(date.start - 1) {
+	case '/', '-', '_':
+		return !t.hasTime(date) && t.skipFileName(date) == 0
+	case '=':
+		return bytes.IndexByte(t[bytes.LastIndexByte(t[:date.start], ' ')+1:date.start], '?') >= 0
+	}
+	return false
+}
+
+// stampAfter returns the first later date that starts a word and has a time, or else the given one.
+func (f *Finder) stampAfter(t text, first found, limit int) found {
+	for later := f.first(t, first.end); later.stamp != 0 && later.start < limit; later = f.first(t, later.end) {
+		if before := t.at(later.start - 1); (before == ' ' || before == '[') && t.hasTime(later) {
 			return later
 		}
 	}
@@ -118,10 +142,13 @@ func (t text) packedClock(date found, at int) found {
 	return date
 }
 
-// shortDate reads 24/03/09, which must have a time or be all that there is.
+// shortDate reads 9-Mar-24, or 24/03/09, which must have a time or be all that there is.
 func (t text) shortDate(start int) found {
 	a, end := t.number(start)
 	mark := t.at(end)
+	if name := t.skipName(end + 1); mark == '-' && t.at(name) == '-' && t.skipDigits(name+1) == name+len("-24") && !isLetter(t.at(name+len("-24"))) {
+		return found{Date(fullYear(t.value(name+1, name+len("-24"))), t.month(end+1, name), a), start, name + len("-24")}
+	}
 	b, end := t.number(end + 1)
 	if mark-'-' > '/'-'-' || t.at(end) != mark {
 		return found{}

@@ -45,7 +45,7 @@ var halves = []half{
 }
 
 // clockLeads stand between a date and its time, beside spaces.
-var clockLeads = []string{`","`, `";"`, ", at", " at", " um", " à", " a las", " às", " alle", " om", " time=", " -", ",", ";", "\t", "|"}
+var clockLeads = []string{`","`, `";"`, ", at", " at", " um", " à", " a las", " às", " alle", " om", " time=", " -", " @", " г.", ",", ";", "\t", "|"}
 
 var monthByName = sync.OnceValue(func() map[string]int {
 	months := map[string]int{}
@@ -72,6 +72,9 @@ func (t text) month(start, end int) int {
 	}
 	return monthByName()[string(lower[:end-start])]
 }
+
+// IsMonth reports whether a word is the name of a month.
+func IsMonth(word []byte) bool { return text(word).month(0, len(word)) != 0 }
 
 // latinLead is the first of the two bytes of à, é, ä and the like.
 const latinLead = 0xc3

@@ -1,6 +1,9 @@
 package datetext
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // An Order is a way to read a date that has only numbers, and does not start with a whole year.
 type Order uint8
@@ -93,8 +96,18 @@ func fullYear(twoDigits int) int { return 1969 + (twoDigits+31)%100 }
 // Written returns the numbers of a date that needs an order, for a message.
 func (s Stamp) Written() string {
 	a, b, c := s.numbers()
-	mark := string(rune('-' + s.Spelling()&3))
-	return fmt.Sprintf("%02d%s%02d%s%02d", a, mark, b, mark, c)
+	return fmt.Sprintf("%02d%s%02d%s%02d", a, s.mark(), b, s.mark(), c)
+}
+
+func (s Stamp) mark() string { return string(rune('-' + s.Spelling()&3)) }
+
+// Pattern returns the one that reads such a date in an order.
+func (s Stamp) Pattern(order Order) string {
+	pattern := [Orders]string{"%d/%m/%y", "%m/%d/%y", "%y/%m/%d"}[order]
+	if s&short == 0 {
+		pattern = strings.Replace(pattern, "y", "Y", 1)
+	}
+	return strings.ReplaceAll(pattern, "/", s.mark())
 }
 
 // Only returns the one day that s can be, or 0 if it can be several.

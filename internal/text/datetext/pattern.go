@@ -111,7 +111,7 @@ func (p *Pattern) find(t text, limit int, clock bool, last *recent) Stamp {
 // reading is what the directives have found so far.
 type reading struct {
 	year, month, day, yearDay, hour, minute, half int
-	hasTime, twelveHour                           bool
+	hasTime, hasHalf                              bool
 	// zone holds only the bits of a zone.
 	zone, epoch Stamp
 }
@@ -127,11 +127,15 @@ func (p *Pattern) match(t text, at int) (_ Stamp, end int) {
 	if isDigit(t.at(at-1)) && isDigit(t.at(at)) {
 		return 0, 0
 	}
-	if r.hasTime && r.zone == 0 { // an offset counts even if the pattern stops short of it
+	if r.hasTime && r.zone == 0 { // a half of the day and an offset count even if the pattern stops short of them
 		for t.at(at) == ':' && isDigit(t.at(at+1)) {
 			at = t.skipDigits(at + 1)
 		}
-		r.zone, _ = t.zone(t.skipFraction(at), true, r.stamp())
+		end := t.skipFraction(at)
+		if half, after := t.meridiem(end); half >= 0 && !r.hasHalf {
+			r.half, r.hasHalf, end = half, true, after
+		}
+		r.zone, _ = t.zone(end, true, r.stamp())
 	}
 	return r.stamp(), at
 }
@@ -160,7 +164,7 @@ func (r *reading) read(t text, at int, s step, alone bool) (end int) {
 		ok = end > at
 	case 'p':
 		r.half, end = t.meridiem(at)
-		ok = r.half >= 0
+		ok, r.hasHalf = r.half >= 0, true
 	case 'z':
 		r.zone, end = t.zone(at, true, r.stamp())
 		ok = r.zone != 0
@@ -205,7 +209,7 @@ func (r *reading) readNumber(t text, at int, s step) int {
 	case 'H':
 		r.hour, r.hasTime, most = n, true, 23
 	case 'I':
-		r.hour, r.hasTime, r.twelveHour, least, most = n%12, true, true, 1, 12
+		r.hour, r.hasTime, least, most = n, true, 1, 12
 	case 'M':
 		r.minute, most = n, 59
 	case 'S':
@@ -232,8 +236,8 @@ func (r *reading) stamp() Stamp {
 	if date == 0 || !r.hasTime {
 		return date
 	}
-	if r.twelveHour {
-		r.hour += r.half
+	if r.hasHalf && r.hour <= 12 {
+		return date.At(r.hour%12+r.half, r.minute) | r.zone
 	}
 	return date.At(r.hour, r.minute) | r.zone
 }

@@ -1,6 +1,7 @@
 package datetext
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"sync"
@@ -66,7 +67,7 @@ func (t text) namedZone(start int, touches bool, when Stamp) (bits Stamp, end in
 		zone = firstName + Zone(i)
 	}
 	if zone == NoZone {
-		if t.skipUpper(start) == end && looksLikeZone(name) {
+		if t.skipUpper(start) == end && looksLikeZone(name) || t.isLongZoneName(start, end) {
 			return unclear, end
 		}
 		return 0, start
@@ -85,8 +86,23 @@ var notZones = strings.Fields("GET PUT POST SET CRIT ALERT AUDIT START TEST PORT
 	"LIST WAIT RESET ABORT INPUT AGENT COUNT LIMIT PRINT QUIT TEXT REST CHAT EDIT GIT BOT MQTT NAT JWT FAULT MOUNT GRANT")
 
 func looksLikeZone(name string) bool {
-	return len(name) >= 3 && len(name) <= longestName && strings.HasSuffix(name, "T") && !slices.Contains(notZones, name)
+	if len(name) == 2 {
+		return name == "ET" || name == "CT" || name == "MT" || name == "PT"
+	}
+	return len(name) <= longestName && len(name) > 2 && strings.HasSuffix(name, "T") && !slices.Contains(notZones, name)
 }
+
+// isLongZoneName reports whether a word starts one like Pacific Time or W. Europe Standard Time.
+func (t text) isLongZoneName(start, end int) bool {
+	const longest = len("Central European Standard Time")
+	if t.skipUpper(start) != start+1 {
+		return false
+	}
+	at := start + bytes.Index(t[start:min(start+longest, len(t))], []byte(" Time"))
+	return at >= end && !isLetter(t.at(at+len(" Time"))) && (at == end && t[start:end].isOneOf(americanZones) || t.has(at-len("Standard"), "Standard") || t.has(at-len("Daylight"), "Daylight"))
+}
+
+var americanZones = []string{"eastern", "central", "mountain", "pacific"}
 
 // place reads a name such as Europe/Paris, and gives it the offset that it has at when.
 func (t text) place(start int, when Stamp) (bits Stamp, end int) {
