@@ -3,6 +3,8 @@ package engine
 import (
 	"encoding/binary"
 	"unsafe"
+
+	"github.com/beamtally/beamtally/io/record/scan"
 )
 
 const (
@@ -60,9 +62,9 @@ func (s *store) prefetchKeys(entries []entry) {
 		starts[i], ends[i] = e.offset-keyHeader, e.offset+e.size
 	}
 	base := unsafe.Pointer(unsafe.SliceData(s.bytes))
-	prefetch(base, starts[:n], keyHeader+overcopy-1)
+	prefetch(base, starts[:n], keyHeader+scan.Overcopy-1)
 	// The wide copy of a key's last bytes, or of the payload after it, reads that far.
-	prefetch(base, ends[:n], lengthAt+overcopy-1)
+	prefetch(base, ends[:n], lengthAt+scan.Overcopy-1)
 }
 
 // prefetchPayloads starts loading the first four cache lines of some keys' payloads.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/beamtally/beamtally/io/record/scan"
 	"github.com/beamtally/beamtally/io/storage"
 )
 
@@ -110,7 +111,7 @@ func (s *Seeker) Next() {
 		s.stop(errDamagedRun)
 		return
 	}
-	s.Key, s.Count = AppendBytes(slices.Grow(s.Key[:c.shared], overcopy), c.rest()), c.count
+	s.Key, s.Count = scan.AppendBytes(slices.Grow(s.Key[:c.shared], scan.Overcopy), c.rest()), c.count
 }
 
 // Err returns what has ended the records early.

@@ -98,13 +98,13 @@ func (p *piler) add(batch *batchOf, chosen []uint8) int {
 		}
 		count, out := batch.count(i), p.run.Data[page.End:p.ends[bucket]:p.ends[bucket]]
 		binary.LittleEndian.PutUint64(out, uint64(hash)|uint64(2*len(key)+oneIf(count != 1))<<32)
-		if out = AppendBytes(out[:pileHeader], key); count != 1 {
+		if out = scan.AppendBytes(out[:pileHeader], key); count != 1 {
 			out = binary.LittleEndian.AppendUint64(out, uint64(count))
 		}
 		if p.run.Payloads {
 			text := batch.payloads[i].text
 			out = binary.LittleEndian.AppendUint32(out, uint32(positionSize+len(text)))
-			out = AppendBytes(binary.BigEndian.AppendUint64(out, batch.payloads[i].position), text)
+			out = scan.AppendBytes(binary.BigEndian.AppendUint64(out, batch.payloads[i].position), text)
 		}
 		page.End += uint32(len(out))
 		if len(key) == 0 {

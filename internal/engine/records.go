@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"github.com/beamtally/beamtally/io/record/scan"
 )
 
 // The merge compares codes, not keys (offset-value coding). A key is read as
@@ -68,7 +70,7 @@ func (r *Records) start(keys *keyRange) {
 	leaves := 1 << bits.Len(uint(len(keys.runs)-1))
 	// Smaller slices could share a cache line with those of another goroutine.
 	const leastRoom = 64
-	r.Key, r.cursors = append(slices.Grow(r.Key[:0], 4*overcopy), keys.start...), slices.Grow(r.cursors[:0], leastRoom)
+	r.Key, r.cursors = append(slices.Grow(r.Key[:0], 4*scan.Overcopy), keys.start...), slices.Grow(r.cursors[:0], leastRoom)
 	r.losers = append(slices.Grow(r.losers[:0], leastRoom), make([]contender, leaves)...)
 	first := slices.Repeat([]uint64{exhausted}, leaves)
 	for i, run := range keys.runs {
@@ -127,7 +129,7 @@ func (r *Records) Next() bool {
 			c.damaged = true
 			break
 		}
-		r.Key, r.Count = AppendBytes(r.Key[:c.shared], c.rest()), 0
+		r.Key, r.Count = scan.AppendBytes(r.Key[:c.shared], c.rest()), 0
 		r.sumEqualKeys()
 		if r.admit() {
 			return true

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/cpu"
 
+	"github.com/beamtally/beamtally/io/record/scan"
 	"github.com/beamtally/beamtally/io/storage"
 )
 
@@ -80,9 +81,9 @@ func (e *encoder) add(key []byte, shared int, count int64, payload []byte) {
 		out = binary.AppendUvarint(out, uint64(len(rest)))
 		out = binary.AppendUvarint(out, uint64(count))
 	}
-	out = AppendBytes(out, rest)
+	out = scan.AppendBytes(out, rest)
 	if e.Payloads {
-		out = AppendBytes(binary.AppendUvarint(out, uint64(len(payload))), payload)
+		out = scan.AppendBytes(binary.AppendUvarint(out, uint64(len(payload))), payload)
 	}
 	e.buffer = out
 	e.blockDecoded += len(key) + len(payload) + recordOverhead

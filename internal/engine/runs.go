@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"slices"
+
+	"github.com/beamtally/beamtally/io/record/scan"
 )
 
 // Runs is what is known of one part: sorted runs that may share keys.
@@ -90,7 +92,7 @@ func (e *encoder) render(records *Records, out *Output) error {
 	for e.buffer = out.Bytes; records.Next(); {
 		shared := commonPrefix(previous, records.Key)
 		e.add(records.Key, shared, records.Count, records.Payload)
-		previous = AppendBytes(previous[:shared], records.Key[shared:])
+		previous = scan.AppendBytes(previous[:shared], records.Key[shared:])
 		if e.atBlockEnd() {
 			out.Bytes = e.buffer
 			if !out.Proceed() {

@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"unsafe"
+
+	"github.com/beamtally/beamtally/io/record/scan"
 )
 
 // A key is stored after its header: [payload offset] count length key. A payload is
@@ -20,7 +22,7 @@ const (
 	payloadOverhead = payloadAt - countAt + lengthAt + positionSize
 	// shortRecordSize is the most that a short key takes.
 	shortRecordSize = keyHeader + shortKeySize
-	storeSlack      = 2 * overcopy
+	storeSlack      = 2 * scan.Overcopy
 )
 
 // An entry stands for a key while keys are sorted.
@@ -85,7 +87,7 @@ func (s *store) add(key []byte, count int64) uint32 {
 	header := (*[keyHeader]byte)(s.bytes[len(s.bytes):offset])
 	binary.LittleEndian.PutUint64(header[:], uint64(count))
 	binary.LittleEndian.PutUint32(header[keyHeader-lengthAt:], uint32(len(key)))
-	s.bytes = AppendBytes(s.bytes[:offset], key)
+	s.bytes = scan.AppendBytes(s.bytes[:offset], key)
 	e := entry{offset: uint32(offset), size: uint32(len(key))}
 	e.digits = s.digits(e, 0)
 	s.entries = append(s.entries, e)
@@ -169,5 +171,5 @@ func (s *store) offerPayload(offset uint32, p payload) {
 	}
 	s.bytes, s.hasTexts = binary.LittleEndian.AppendUint32(s.bytes, uint32(size)), s.hasTexts || size > positionSize
 	binary.LittleEndian.PutUint32(s.bytes[offset-payloadAt:], uint32(len(s.bytes)))
-	s.bytes = AppendBytes(binary.BigEndian.AppendUint64(s.bytes, p.position), p.text)
+	s.bytes = scan.AppendBytes(binary.BigEndian.AppendUint64(s.bytes, p.position), p.text)
 }

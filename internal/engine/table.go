@@ -108,7 +108,7 @@ func (t *Table) Exclude(key []byte) { t.PutFirst(key, 0, 0, nil) }
 
 func (t *Table) hold(key []byte) scan.Span {
 	start := len(t.pending.text)
-	t.pending.text = AppendBytes(t.pending.text, key)
+	t.pending.text = scan.AppendBytes(t.pending.text, key)
 	return scan.Span{Start: uint32(start), End: uint32(len(t.pending.text))}
 }
 

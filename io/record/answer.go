@@ -55,9 +55,12 @@ func NewAnswerer(query Query, conditions []Condition, file storage.Path) *Answer
 	for _, condition := range conditions {
 		a.tested = append(a.tested, a.addField(condition.Field, file))
 	}
-	testsFields := len(a.request.Fields) > 0
+	tested := len(a.request.Fields)
 	for _, field := range query.Fields {
 		a.asked = append(a.asked, a.addField(field, file))
+	}
+	if query.Unit != Whole {
+		a.request.Unpacked = len(a.request.Fields) - tested
 	}
 	a.request.Names = append(a.request.Names, a.request.Fields...)
 	a.direct = len(conditions) == 0 && len(a.request.Fields) == len(query.Fields)
@@ -65,7 +68,7 @@ func NewAnswerer(query Query, conditions []Condition, file storage.Path) *Answer
 		a.request.Resolution, a.request.Wanted, a.request.Unchanged = query.Resolution, query.Wanted, query.Unchanged
 	}
 	// Beside a tested field, no format takes records together. A field from a folder is not in the request.
-	if testsFields && (query.Pick != nil || len(a.asked) > 0 && a.asked[len(a.asked)-1].index >= 0) {
+	if tested > 0 && (query.Pick != nil || len(a.asked) > 0 && a.asked[len(a.asked)-1].index >= 0) {
 		a.request.Resolution = query.Resolution
 	}
 	a.request.WordsWillDo = a.direct && a.request.Values && query.Unit == Words
@@ -123,7 +126,7 @@ func (a *Answerer) Answer(batch *Batch, use func(*Batch) error) error {
 	}
 	values := batch.Values
 	if !a.request.Values {
-		a.values = a.values[:0]
+		a.values = append(a.values[:0], batch.Values...)
 		for _, field := range batch.Fields[:len(a.query.Fields)] {
 			a.values = append(a.values, field...)
 		}

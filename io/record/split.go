@@ -45,6 +45,9 @@ type Request struct {
 	Names []string
 	// Values asks for a batch's Values.
 	Values bool
+	// Unpacked is how many of the last Fields are only needed for their values. A list or an object in one of
+	// those is then missing, and the values within it are among the batch's Values.
+	Unpacked int
 	// WordsWillDo is set with Values if only their words are needed. A format may then give
 	// batches whose Records are words, and that have no ValueEnds.
 	WordsWillDo bool

@@ -55,6 +55,12 @@ type Shape interface {
 	NewWriter(w io.Writer, countColumn string) (io.WriteCloser, error)
 }
 
+// A Nester is a [Shape] whose columns may be the leaves of structs, lists and maps.
+type Nester interface {
+	// NewMemberReader is NewCellReader with one cell for each of those, as JSON.
+	NewMemberReader() CellReader
+}
+
 // A CellReader returns the top-level values of a record that are not null. They are valid until its next call.
 type CellReader func(record []byte) ([]Cell, error)
 
@@ -73,6 +79,8 @@ type Dialect struct {
 	Delimiter string `json:"delimiter,omitempty"`
 	Quoting   string `json:"quoting,omitempty"`
 	Header    bool   `json:"header,omitempty"`
+	// Guarded is set if a cell that a spreadsheet would run as a formula has an apostrophe before it.
+	Guarded bool `json:"guarded,omitempty"`
 	// Types tells apart schemas with the same names. It is not stored.
 	Types string `json:"-"`
 }
@@ -122,7 +130,9 @@ func (t Table) isLike(other Table) bool {
 	if t.Shape == nil || other.Shape == nil {
 		return t.Shape == nil && other.Shape == nil
 	}
-	return t.Shape.Dialect() == other.Shape.Dialect() && (t.IsOpen() || sameNames(t.Columns, other.Columns))
+	own, others := t.Shape.Dialect(), other.Shape.Dialect()
+	others.Guarded = own.Guarded // a result goes with more files like its input
+	return own == others && (t.IsOpen() || sameNames(t.Columns, other.Columns))
 }
 
 func sameName(a, b string) bool { return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b)) }
@@ -161,9 +171,10 @@ func NoSuchField(field string, columns []string) error {
 }
 
 // FindColumn returns the index of a field among columns. A name matches in any letter case and
-// without outer blanks, unless it matches exactly. It returns -1 if there is no such name.
+// without outer blanks, unless it matches exactly. It returns -1 if there is no such name. A number beyond the
+// last column may be a name, such as 2024.
 func FindColumn(columns []string, field string) (int, error) {
-	if number := Number(field); number > 0 {
+	if number := Number(field); number > 0 && (number <= len(columns) || !slices.Contains(columns, field)) {
 		return number - 1, nil
 	}
 	exactly := func(column string) bool { return column == field }

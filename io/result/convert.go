@@ -12,17 +12,20 @@ import (
 	"sync/atomic"
 
 	"github.com/beamtally/beamtally/fault"
-	"github.com/beamtally/beamtally/internal/engine"
 	"github.com/beamtally/beamtally/internal/text/blocks"
+	"github.com/beamtally/beamtally/internal/text/escape"
 	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/io/record/scan"
 )
 
 // A converted shape writes the records of a table in a [Format], column for column.
 type converted struct {
 	record.Shape
-	format     Format
-	columns    []string
-	index      map[string]int
+	format  Format
+	columns []string
+	index   map[string]int
+	// shared holds the names that several columns have.
+	shared     map[string]bool
 	converters sync.Pool
 	// failure is the first record that could not be converted.
 	failure atomic.Pointer[error]
@@ -31,14 +34,24 @@ type converted struct {
 // Convert returns the shape that writes a table's records in a format. Closing its writer fails if a
 // record had a column that the table does not name.
 func Convert(table record.Table, format Format) record.Shape {
-	c := &converted{Shape: table.Shape, format: format, columns: table.Columns, index: map[string]int{}}
+	c := &converted{Shape: table.Shape, format: format, columns: table.Columns, index: map[string]int{}, shared: map[string]bool{}}
 	for i, name := range slices.Backward(table.Columns) {
+		if _, taken := c.index[name]; taken {
+			c.shared[name] = true
+		}
 		c.index[name] = i
 	}
 	c.converters.New = func() any {
-		return &converter{converted: c, read: c.NewCellReader(), delimiter: cmp.Or(c.Dialect().Delimiter, ",")[0]}
+		return &converter{converted: c, read: c.newReader(), delimiter: cmp.Or(c.Dialect().Delimiter, ",")[0]}
 	}
 	return c
+}
+
+func (c *converted) newReader() record.CellReader {
+	if nester, ok := c.Shape.(record.Nester); ok && c.format == JSON {
+		return nester.NewMemberReader()
+	}
+	return c.NewCellReader()
 }
 
 func (c *converted) Dialect() record.Dialect {
@@ -46,9 +59,9 @@ func (c *converted) Dialect() record.Dialect {
 	case JSON:
 		return record.Dialect{Format: "jsonl"}
 	case TSV:
-		return record.Dialect{Format: "csv", Delimiter: "\t", Quoting: "paired", Header: len(c.columns) > 0}
+		return record.Dialect{Format: "csv", Delimiter: "\t", Quoting: "paired", Header: len(c.columns) > 0, Guarded: true}
 	default:
-		return record.Dialect{Format: "csv", Delimiter: ",", Quoting: "csv", Header: len(c.columns) > 0}
+		return record.Dialect{Format: "csv", Delimiter: ",", Quoting: "csv", Header: len(c.columns) > 0, Guarded: true}
 	}
 }
 
@@ -107,17 +120,30 @@ func (r *converter) learn(cells []record.Cell) {
 		m := &r.members[i]
 		m.name = cells[i].Column
 		if r.format == JSON {
-			m.lead = append(appendJSON(slices.Grow(m.lead[:0], blocks.Slack), []byte(m.name)), ':')
+			m.lead = append(escape.AppendJSON(slices.Grow(m.lead[:0], blocks.Slack), []byte(r.keyOf(i))), ':')
 		}
 	}
 	r.inOrder = slices.EqualFunc(r.members, r.columns, func(m member, column string) bool { return m.name == column })
+}
+
+// keyOf returns a member's name in JSON, where a reader would drop all but one of those that share a name.
+func (r *converter) keyOf(at int) string {
+	name := r.members[at].name
+	if !r.shared[name] || !slices.ContainsFunc(r.members[:at], func(m member) bool { return m.name == name }) {
+		return name
+	}
+	for key := fmt.Sprint(name, "_", at+1); ; key += "_" {
+		if _, taken := r.index[key]; !taken {
+			return key
+		}
+	}
 }
 
 // appendCells puts the delimiter after each.
 func (r *converter) appendCells(dst []byte, cells []record.Cell) []byte {
 	if r.learn(cells); r.inOrder {
 		for i := range cells {
-			dst = append(appendCSV(dst, cells[i].Value), r.delimiter)
+			dst = append(escape.AppendCSV(dst, cells[i].Value), r.delimiter)
 		}
 		return dst
 	}
@@ -133,7 +159,7 @@ func (r *converter) appendCells(dst []byte, cells []record.Cell) []byte {
 	}
 	for _, cell := range r.places {
 		if cell != nil {
-			dst = appendCSV(dst, cell.Value)
+			dst = escape.AppendCSV(dst, cell.Value)
 		}
 		dst = append(dst, r.delimiter)
 	}
@@ -162,11 +188,11 @@ func (r *converter) appendObject(dst []byte, cells []record.Cell, countColumn st
 	dst = append(dst, '{')
 	for i := range cells {
 		cell := &cells[i]
-		dst = engine.AppendBytes(dst, r.members[i].lead)
+		dst = scan.AppendBytes(dst, r.members[i].lead)
 		if cell.IsJSON {
 			dst = append(append(dst, cell.Value...), ',')
 		} else {
-			dst = append(appendJSON(dst, cell.Value), ',')
+			dst = append(escape.AppendJSON(dst, cell.Value), ',')
 		}
 	}
 	return append(bytes.TrimSuffix(dst, []byte{','}), "}\n"...)
@@ -176,7 +202,7 @@ func (c *converted) NewWriter(w io.Writer, countColumn string) (_ io.WriteCloser
 	if dialect := c.Dialect(); dialect.Header {
 		var names [][]byte
 		for _, name := range c.columns {
-			names = append(names, appendCSV(nil, []byte(name)))
+			names = append(names, escape.AppendCSV(nil, []byte(name)))
 		}
 		if countColumn != "" {
 			names = append(names, []byte(countColumn))

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/beamtally/beamtally/internal/text/columns"
+	"github.com/beamtally/beamtally/internal/text/escape"
 	"github.com/beamtally/beamtally/internal/text/field"
 )
 
@@ -122,9 +123,9 @@ func (d *Decoder) decodeColumns(row []byte) (key []byte, ok bool) {
 		case CSV:
 			value, row = cutCSV(row)
 		case JSON:
-			value, row, ok = cutJSON(row)
+			value, row, ok = escape.CutJSON(row)
 		case TSV:
-			value, row = cutTSV(row, d.layout.Separator, isLast)
+			value, row = escape.CutTSV(row, d.layout.Separator, isLast)
 		}
 		if !ok {
 			return nil, false
@@ -143,51 +144,8 @@ var csvCell, _ = field.New(1, ",")
 func cutCSV(row []byte) (value, rest []byte) {
 	_, end, _ := csvCell.Find(row)
 	value = csvCell.Value(row[:end], new([]byte))
-	if bare, guarded := bytes.CutPrefix(value, []byte("'")); guarded && looksLikeFormula(bare) {
-		value = bare
+	if escape.IsGuarded(value) {
+		value = value[1:]
 	}
 	return value, row[end:]
-}
-
-func cutTSV(row []byte, separator string, isLast bool) (value, rest []byte) {
-	end := bytes.Index(row, []byte(separator))
-	if isLast || end < 0 {
-		end = len(row)
-	}
-	for i := 0; i < end; i++ {
-		c := row[i]
-		if c == '\\' && i+1 < end {
-			if at := strings.IndexByte(tsvLetters, row[i+1]); at >= 0 {
-				c, i = tsvSpecials[at], i+1
-			}
-		}
-		value = append(value, c)
-	}
-	return value, row[end:]
-}
-
-// cutJSON is the reverse of appendJSON.
-func cutJSON(row []byte) (value, rest []byte, ok bool) {
-	rest, ok = bytes.CutPrefix(row, []byte{'"'})
-	for ok {
-		at := bytes.IndexAny(rest, `"\`)
-		if at < 0 {
-			break
-		}
-		value, rest = append(value, rest[:at]...), rest[at:]
-		switch {
-		case rest[0] == '"':
-			return value, rest[1:], true
-		case len(rest) >= len(`\u0000`) && rest[1] == 'u':
-			code, err := strconv.ParseUint(string(rest[2:6]), 16, 16)
-			value, rest, ok = append(value, byte(code)), rest[6:], err == nil && (code < ' ' || code>>8 == loneSurrogate>>8)
-		case len(rest) >= 2 && rest[1] == 't':
-			value, rest = append(value, '\t'), rest[2:]
-		case len(rest) >= 2 && (rest[1] == '"' || rest[1] == '\\'):
-			value, rest = append(value, rest[1]), rest[2:]
-		default:
-			ok = false
-		}
-	}
-	return nil, nil, false
 }

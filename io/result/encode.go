@@ -3,8 +3,9 @@ package result
 import (
 	"strconv"
 
-	"github.com/beamtally/beamtally/internal/engine"
 	"github.com/beamtally/beamtally/internal/text/columns"
+	"github.com/beamtally/beamtally/internal/text/escape"
+	"github.com/beamtally/beamtally/io/record/scan"
 )
 
 // An Encoder writes rows. It is safe for concurrent use.
@@ -23,13 +24,13 @@ func NewEncoder(l Layout) *Encoder {
 	first, between := "", l.Separator
 	switch l.Format {
 	case CSV:
-		e.escape, between, e.middle = appendCSV, ",", ","
+		e.escape, between, e.middle = escape.AppendCSV, ",", ","
 	case JSON:
-		e.escape, first, between, e.middle, e.end = appendJSON, "{", ",", `,"`+countColumn+`":`, "}"
+		e.escape, first, between, e.middle, e.end = escape.AppendJSON, "{", ",", `,"`+countColumn+`":`, "}"
 	case TSV:
 		e.middle = l.Separator
 		if l.Escaped {
-			e.escape = appendTSV
+			e.escape = escape.AppendTSV
 		}
 	}
 	if !l.Counts && (l.Format != TSV || !l.TrailingSeparator) {
@@ -37,7 +38,7 @@ func NewEncoder(l Layout) *Encoder {
 	}
 	for _, column := range l.Columns {
 		if l.Format == JSON {
-			first += string(appendJSON(nil, []byte(column))) + ":"
+			first += string(escape.AppendJSON(nil, []byte(column))) + ":"
 		}
 		e.leads, first = append(e.leads, first), between
 	}
@@ -47,7 +48,7 @@ func NewEncoder(l Layout) *Encoder {
 // Append appends the row of a key, with its line end.
 func (e *Encoder) Append(row, key []byte, count int64) []byte {
 	if e.escape == nil {
-		row = engine.AppendBytes(row, key)
+		row = scan.AppendBytes(row, key)
 	} else {
 		row = e.appendColumns(row, key)
 	}

@@ -1,6 +1,7 @@
 package result
 
 import (
+	"github.com/beamtally/beamtally/internal/text/escape"
 	"github.com/beamtally/beamtally/io/record"
 )
 
@@ -43,7 +44,7 @@ func (l Layout) Dialect() record.Dialect {
 	case l.Records != nil:
 		return *l.Records
 	case l.Format == CSV:
-		return record.Dialect{Format: "csv", Delimiter: ",", Quoting: "csv", Header: true}
+		return record.Dialect{Format: "csv", Delimiter: ",", Quoting: "csv", Header: true, Guarded: true}
 	case l.Format == JSON:
 		return record.Dialect{Format: "jsonl"}
 	}
@@ -60,7 +61,7 @@ func (l Layout) Header() string {
 	}
 	var header []byte
 	for _, column := range l.Columns {
-		header = append(appendCSV(header, []byte(column)), ',')
+		header = append(escape.AppendCSV(header, []byte(column)), ',')
 	}
 	if l.Counts {
 		return string(header) + countColumn + "\n"

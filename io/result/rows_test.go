@@ -15,6 +15,7 @@ import (
 
 	"github.com/beamtally/beamtally/internal/dev/testenv"
 	"github.com/beamtally/beamtally/internal/text/columns"
+	"github.com/beamtally/beamtally/internal/text/escape"
 )
 
 func TestRowsComeBackAsTheyWereWritten(t *testing.T) {
@@ -56,7 +57,7 @@ func TestOnlyFormulasAreGuarded(t *testing.T) {
 	for cell, want := range map[string]string{
 		"-5": "-5", "+0.25": "+0.25", "-": "'-", "-5+1": "'-5+1", "=1": "'=1", "'=1": "''=1", "'tis": "'tis", "-.": "'-.",
 	} {
-		if got := appendCSV(nil, []byte(cell)); string(got) != want {
+		if got := escape.AppendCSV(nil, []byte(cell)); string(got) != want {
 			t.Errorf("%q is written as %q, want %q", cell, got, want)
 		}
 	}
@@ -69,10 +70,10 @@ func FuzzEscaping(f *testing.F) {
 	number := regexp.MustCompile(`^[-+](\d+\.?\d*|\.\d+)$`)
 	f.Fuzz(func(t *testing.T, key string) {
 		var decoded string
-		if err := json.Unmarshal(appendJSON(nil, []byte(key)), &decoded); err != nil || utf8.ValidString(key) && decoded != key {
+		if err := json.Unmarshal(escape.AppendJSON(nil, []byte(key)), &decoded); err != nil || utf8.ValidString(key) && decoded != key {
 			t.Errorf("JSON gives %q, %v for %q", decoded, err, key)
 		}
-		cells, err := csv.NewReader(bytes.NewReader(appendCSV(nil, []byte(key)))).Read()
+		cells, err := csv.NewReader(bytes.NewReader(escape.AppendCSV(nil, []byte(key)))).Read()
 		testenv.Must(t, err)
 		want := strings.ReplaceAll(key, "\r\n", "\n") // as the reader does
 		first := strings.TrimLeft(strings.TrimLeft(key, "'"), " ")

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"strings"
-	"unicode"
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/text/datetext"
@@ -31,8 +30,8 @@ func parseKeep(text string) (keepRule, error) {
 	return keepRule{}, fault.Params("dedup.Params.Keep must be first, last, max:FIELD or min:FIELD, not %q", text)
 }
 
-// A rank starts with the kind of its value. Any date, number or time beats any text, such as "n/a", and
-// that beats an empty value, for the highest and for the lowest alike.
+// A rank starts with the kind of its value. Any date, number or time beats any text, such as "unknown", and
+// that beats an empty value or "n/a", for the highest and for the lowest alike.
 const (
 	rankOfDate = iota
 	rankOfNumber
@@ -44,8 +43,8 @@ const (
 // A ranker turns values into bytes of which the least is to be kept.
 type ranker struct {
 	keepRule
-	finder datetext.Finder
-	bytes  []byte
+	finder      datetext.Finder
+	bytes, text []byte
 }
 
 // rank is valid until the next call. The rule's field has the given index.
@@ -63,7 +62,7 @@ func (k *ranker) rank(r record.Record, index int) ([]byte, error) {
 		stamp = k.finder.FindWhole(value)
 	}
 	switch {
-	case len(value) == 0:
+	case !isNumber && stamp == 0 && record.IsNull(string(value)):
 		k.bytes = append(k.bytes[:0], rankOfEmpty)
 	case stamp != 0 && stamp.Only().Year() == 0:
 		return nil, fault.Input("dedup.Params.Keep cannot order the date %q, which can be read in several ways; write dates with the year first", value)
@@ -78,10 +77,11 @@ func (k *ranker) rank(r record.Record, index int) ([]byte, error) {
 		// With the size of its hours before it, a time sorts as text does.
 		value = bytes.TrimLeft(value, "0")
 		k.bytes = tally.AppendColumn(append(k.bytes[:0], rankOfClock, byte(bytes.IndexByte(value, ':'))), value)
-	case isFormattedNumber(value):
-		return nil, fault.Input("dedup.Params.Keep cannot order %q; write numbers plainly, as in 1234.5", value)
+	case hasHiddenOrder(value):
+		return nil, fault.Input("dedup.Params.Keep cannot order %.100q; write numbers plainly, as in 1234.5, and dates with the year first", value)
 	default:
-		k.bytes = tally.AppendColumn(append(k.bytes[:0], rankOfText), value)
+		k.text = appendTextRank(k.text[:0], value)
+		k.bytes = tally.AppendColumn(append(k.bytes[:0], rankOfText), k.text)
 	}
 	if k.highest {
 		invert(k.bytes[1:])
@@ -94,15 +94,6 @@ func startsLikeClock(value []byte) bool {
 	const longest = 9
 	hours, rest := cutDigits(value)
 	return len(hours) > 0 && len(hours) <= longest && len(rest) >= len(":05") && rest[0] == ':' && isDigit(rest[1]) && isDigit(rest[2])
-}
-
-// isFormattedNumber is for a value that is no plain number. As text, it would sort below them all.
-func isFormattedNumber(value []byte) bool {
-	isFormatting := func(r rune) bool {
-		return strings.ContainsRune(".,'’%()", r) || unicode.IsSpace(r) || unicode.Is(unicode.Sc, r)
-	}
-	isOther := func(r rune) bool { return !isFormatting(r) && !strings.ContainsRune("0123456789+-−", r) }
-	return bytes.ContainsAny(value, "0123456789") && bytes.ContainsFunc(value, isFormatting) && !bytes.ContainsFunc(value, isOther)
 }
 
 func invert(text []byte) {

@@ -59,9 +59,12 @@ type decimal struct {
 	exponent        int
 }
 
-// parseNumber takes numbers like 12, -0.5 and 1.2e-3.
+// parseNumber takes numbers like 12, -0.5, 1.2e-3 and Inf.
 func parseNumber(text []byte) (d decimal, ok bool) {
 	d.sign, text = cutEither(text, '+', '-')
+	if len(text) > 0 && text[0]|0x20 == 'i' && (bytes.EqualFold(text, []byte("inf")) || bytes.EqualFold(text, []byte("infinity"))) {
+		return decimal{sign: d.sign, whole: []byte("1"), exponent: 1 << 30}, true
+	}
 	d.whole, text = cutDigits(text)
 	if point, rest := cutEither(text, '.', '.'); point != 0 {
 		d.fraction, text = cutDigits(rest)

@@ -90,8 +90,8 @@ func (m *matcher) Rekey(rows *tally.Rows, emit *tally.Emitter) error {
 		case m.first == 0 || !bytes.Equal(key, m.key):
 			m.key, m.first = append(m.key[:0], key...), position
 		case rest[0] == removal.Own:
-			match = removal.AppendMatch(match[:0], position, m.first)
-			emit.Add(match, removal.Same)
+			match = removal.AppendMatch(match[:0], position, m.first, removal.Same)
+			emit.Add(match, 1)
 		}
 	}
 	return nil

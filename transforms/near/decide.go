@@ -37,8 +37,8 @@ func (d *decider) Rekey(rows *tally.Rows, emit *tally.Emitter) error {
 		if position == d.lastRemoved || mayBeRemoved && d.removed.has(earlier) {
 			continue
 		}
-		match, d.lastRemoved = removal.AppendMatch(match[:0], position, earlier), position
-		emit.Add(match, rows.Count())
+		match, d.lastRemoved = removal.AppendMatch(match[:0], position, earlier, rows.Count()), position
+		emit.Add(match, 1)
 		if position == d.lastNeeded {
 			d.removed.add(position)
 		}

@@ -134,7 +134,7 @@ func (e *Emitter) Rank(rank uint64, tie, text []byte, count int64) {
 		e.misused("Rank")
 		return
 	}
-	e.held = engine.AppendBytes(columns.Append(binary.BigEndian.AppendUint64(e.held[:0], rank), tie), text)
+	e.held = scan.AppendBytes(columns.Append(binary.BigEndian.AppendUint64(e.held[:0], rank), tie), text)
 	e.table.PutNew(e.held, count)
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/engine"
 	"github.com/beamtally/beamtally/internal/runner/wire"
+	"github.com/beamtally/beamtally/io/record/scan"
 	"github.com/beamtally/beamtally/io/textfile"
 )
 
@@ -51,7 +52,7 @@ type bundleEntriesFn struct {
 
 func (fn *bundleEntriesFn) Setup() (err error) {
 	fn.mapper, err = newElementMapper(fn.Plan, fn.Ordered, func(key []byte, count int64, payload []byte) {
-		fn.key = engine.AppendBytes(fn.key[:numberSize], key)
+		fn.key = scan.AppendBytes(fn.key[:numberSize], key)
 		fn.table.PutRecord(fn.key, count, payload)
 	})
 	return err

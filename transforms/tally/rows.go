@@ -14,6 +14,7 @@ import (
 	"github.com/beamtally/beamtally/internal/runner/wire"
 	"github.com/beamtally/beamtally/internal/text/columns"
 	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/io/record/scan"
 )
 
 func init() {
@@ -174,7 +175,7 @@ func (r Runs) each(ctx context.Context, visit func(text string, count int64)) er
 	_, err := r.Render(ctx, Rendering{
 		Append: func(dst, text []byte, count int64) []byte {
 			dst = binary.LittleEndian.AppendUint64(dst, uint64(count))
-			return engine.AppendBytes(binary.LittleEndian.AppendUint32(dst, uint32(len(text))), text)
+			return scan.AppendBytes(binary.LittleEndian.AppendUint32(dst, uint32(len(text))), text)
 		},
 		Write: func(chunk []byte) error {
 			for len(chunk) > 0 {

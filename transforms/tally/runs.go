@@ -206,6 +206,8 @@ func (c *content) checkTable() error {
 	table, reads := c.Totals.Table, c.Schema.Reads
 	byNumber := slices.ContainsFunc(reads.Fields, func(field string) bool { return record.Number(field) > 0 })
 	switch {
+	case table.Unlike != "" && c.Schema.Records && table.Shape != nil && table.Shape.Dialect().Format == "parquet":
+		return fault.Input("%s and %s differ in their format, or in the names or types of their columns, so their records cannot be written together", table.File, table.Unlike)
 	case table.Unlike != "" && c.Schema.Records:
 		return fault.Input("%s and %s differ in their format, separator, header or columns, so their records cannot be written together\n"+
 			"If only a header is in doubt, add textfile.Params.Header. To take them as plain text, add textfile.Params.Format=lines", table.File, table.Unlike)

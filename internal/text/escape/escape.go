@@ -1,12 +1,13 @@
-package result
+// Package escape writes any bytes as a value of TSV, CSV or JSON, and reads them back.
+package escape
 
 import (
 	"bytes"
 	"encoding/hex"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
-	"github.com/beamtally/beamtally/internal/engine"
 	"github.com/beamtally/beamtally/io/record/scan"
 )
 
@@ -17,10 +18,11 @@ const tsvSpecials, tsvLetters = "\t\n\r\\", `tnr\`
 // in the middle of a cell.
 var specialInTSV, specialInCSV = scan.NewClasses(tsvSpecials), scan.NewClasses("\",;\t\r\n")
 
-func appendTSV(dst, cell []byte) []byte {
+// AppendTSV appends a cell with a backslash for each TAB, line end and backslash.
+func AppendTSV(dst, cell []byte) []byte {
 	for {
 		at := specialInTSV.Skip(cell)
-		dst = engine.AppendBytes(dst, cell[:at])
+		dst = scan.AppendBytes(dst, cell[:at])
 		if at == len(cell) {
 			return dst
 		}
@@ -38,6 +40,11 @@ func looksLikeFormula(cell []byte) bool {
 	return len(visible) > 0 && strings.IndexByte("=+-@\t\r", visible[0]) >= 0
 }
 
+// IsGuarded reports whether a cell's value starts with an apostrophe that [AppendCSV] has added.
+func IsGuarded(value []byte) bool {
+	return len(value) > 0 && value[0] == '\'' && looksLikeFormula(value[1:])
+}
+
 // isSignedNumber reports whether cell is like -5 or +0.25.
 func isSignedNumber(cell []byte) bool {
 	whole, fraction, _ := bytes.Cut(cell[1:], []byte("."))
@@ -46,7 +53,8 @@ func isSignedNumber(cell []byte) bool {
 		len(bytes.Trim(whole, digits))+len(bytes.Trim(fraction, digits)) == 0
 }
 
-func appendCSV(dst, cell []byte) []byte {
+// AppendCSV appends a cell, with an apostrophe before it if a spreadsheet would run it as a formula.
+func AppendCSV(dst, cell []byte) []byte {
 	quoted := len(cell) == 0 || specialInCSV.Skip(cell) < len(cell)
 	if quoted {
 		dst = append(dst, '"')
@@ -55,14 +63,14 @@ func appendCSV(dst, cell []byte) []byte {
 		dst = append(dst, '\'')
 	}
 	if !quoted {
-		return engine.AppendBytes(dst, cell)
+		return scan.AppendBytes(dst, cell)
 	}
 	for {
 		at := bytes.IndexByte(cell, '"')
 		if at < 0 {
-			return append(engine.AppendBytes(dst, cell), '"')
+			return append(scan.AppendBytes(dst, cell), '"')
 		}
-		dst, cell = append(engine.AppendBytes(dst, cell[:at+1]), '"'), cell[at+1:]
+		dst, cell = append(scan.AppendBytes(dst, cell[:at+1]), '"'), cell[at+1:]
 	}
 }
 
@@ -80,12 +88,12 @@ var specialInJSON = func() *scan.Classes {
 // loneSurrogate plus an invalid byte is how JSON holds that byte.
 const loneSurrogate = 0xdc00
 
-// appendJSON is not encoding/json's, which would turn invalid bytes into U+FFFD.
-func appendJSON(dst, text []byte) []byte {
+// AppendJSON appends a string. It is not encoding/json's, which would turn invalid bytes into U+FFFD.
+func AppendJSON(dst, text []byte) []byte {
 	dst = append(dst, '"')
 	for {
 		plain := specialInJSON.Skip(text)
-		dst, text = engine.AppendBytes(dst, text[:plain]), text[plain:]
+		dst, text = scan.AppendBytes(dst, text[:plain]), text[plain:]
 		if len(text) == 0 {
 			return append(dst, '"')
 		}
@@ -104,4 +112,48 @@ func appendJSON(dst, text []byte) []byte {
 		}
 		text = text[size:]
 	}
+}
+
+// CutTSV is the reverse of [AppendTSV], for the first cell of a row.
+func CutTSV(row []byte, separator string, isLast bool) (value, rest []byte) {
+	end := bytes.Index(row, []byte(separator))
+	if isLast || end < 0 {
+		end = len(row)
+	}
+	for i := 0; i < end; i++ {
+		c := row[i]
+		if c == '\\' && i+1 < end {
+			if at := strings.IndexByte(tsvLetters, row[i+1]); at >= 0 {
+				c, i = tsvSpecials[at], i+1
+			}
+		}
+		value = append(value, c)
+	}
+	return value, row[end:]
+}
+
+// CutJSON is the reverse of [AppendJSON].
+func CutJSON(row []byte) (value, rest []byte, ok bool) {
+	rest, ok = bytes.CutPrefix(row, []byte{'"'})
+	for ok {
+		at := bytes.IndexAny(rest, `"\`)
+		if at < 0 {
+			break
+		}
+		value, rest = append(value, rest[:at]...), rest[at:]
+		switch {
+		case rest[0] == '"':
+			return value, rest[1:], true
+		case len(rest) >= len(`\u0000`) && rest[1] == 'u':
+			code, err := strconv.ParseUint(string(rest[2:6]), 16, 16)
+			value, rest, ok = append(value, byte(code)), rest[6:], err == nil && (code < ' ' || code>>8 == loneSurrogate>>8)
+		case len(rest) >= 2 && rest[1] == 't':
+			value, rest = append(value, '\t'), rest[2:]
+		case len(rest) >= 2 && (rest[1] == '"' || rest[1] == '\\'):
+			value, rest = append(value, rest[1]), rest[2:]
+		default:
+			ok = false
+		}
+	}
+	return nil, nil, false
 }

@@ -34,6 +34,8 @@ type Format struct {
 	Delimiter string
 	Quoting   Quoting
 	Header    Answer
+	// Guarded is as in a [record.Dialect]. Values are then given without that apostrophe.
+	Guarded bool
 	// AtopEachFile is a first line that several files of the input share.
 	AtopEachFile string
 	// UsuallyHasHeader makes a first row without any evidence [record.Table.Doubtful].
@@ -66,10 +68,10 @@ func (f Format) Continue(text *blocks.Reader, file record.File, request record.R
 	if len(rows.rows) == 0 && !isAll && request.NamesAField() {
 		return nil, fault.Limit("line 1: no row ends within the first %s, so there is no header%s", humanize.IBytes(uint64(len(head))), quotingHint)
 	}
-	s := &source{text: text, dialect: rows.dialect, position: file.Position, values: request.Values, width: rows.width, skip: skipped}
-	s.guessesQuoting = f.Quoting == "" && rows.Quoting == Paired
+	s := &source{text: text, dialect: rows.dialect, position: file.Position, values: request.Values, width: rows.width, usualWidth: rows.width, skip: skipped}
+	s.guessesQuoting, s.guarded = f.Quoting == "" && rows.Quoting == Paired, f.Guarded
 	header, inDoubt := f.header(rows, head, request)
-	shape := shape{Rows: rows.dialect}
+	shape := shape{Rows: rows.dialect, Guarded: f.Guarded}
 	if header >= 0 {
 		s.header, s.skip = string(rows.spans[header].In(head)), skipped+int(rows.spans[header].End)
 		s.table.Columns, s.width = rows.rows[header], len(rows.rows[header])

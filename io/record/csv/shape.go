@@ -17,10 +17,11 @@ type shape struct {
 	// Header is as it is written, and Columns what it says.
 	Header  string
 	Columns []string
+	Guarded bool
 }
 
 func (s shape) Dialect() record.Dialect {
-	return record.Dialect{Format: "csv", Delimiter: s.Rows.Delimiter, Quoting: string(s.Rows.Quoting), Header: s.Header != ""}
+	return record.Dialect{Format: "csv", Delimiter: s.Rows.Delimiter, Quoting: string(s.Rows.Quoting), Header: s.Header != "", Guarded: s.Guarded}
 }
 
 // splitters holds one pool for each dialect.
@@ -50,6 +51,9 @@ func (s shape) NewCellReader() record.CellReader {
 		}
 		for i := range min(len(r.cells), len(names)) {
 			if value := s.Rows.value(&b, &r.cells[i]); value != record.Missing {
+				if s.Guarded {
+					value = unguard(b.Text, value)
+				}
 				cells = record.AppendCell(cells, names[i], value.In(b.Text), false)
 			}
 		}

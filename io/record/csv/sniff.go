@@ -101,10 +101,19 @@ func (f Format) sniff(head []byte, isAll bool, fields []string) (sample, error) 
 	switch best := samples[0]; {
 	case best.width <= 1 && best.fit(fields) == comma.fit(fields):
 		return comma, nil
-	case len(samples) > 1 && better(best, samples[1]) == 0:
+	case len(samples) > 1 && (better(best, samples[1]) == 0 || best.mayCutDecimalsOf(samples[1], fields)):
 		return best, fault.Input("line 1: the rows fit both %q and %q as their separator\nSay which with textfile.Params.Delimiter", best.Delimiter, samples[1].Delimiter)
 	}
 	return samples[0], nil
+}
+
+// mayCutDecimalsOf reports whether a sample is only wider than its rival, and takes the comma of a number like 1,50 for a separator.
+func (s sample) mayCutDecimalsOf(rival sample, fields []string) bool {
+	isDecimal := func(value string) bool {
+		whole, fraction, _ := strings.Cut(strings.TrimPrefix(value, "-"), ",")
+		return record.Number("1"+whole) > 1 && record.Number("1"+fraction) > 1
+	}
+	return s.Delimiter == "," && s.fit(fields) == rival.fit(fields) && s.agreeing == rival.agreeing && slices.ContainsFunc(rival.rows[0], isDecimal)
 }
 
 // fit is highest for a sample that has the named fields, and then for one that has columns.
@@ -169,6 +178,7 @@ const (
 
 func (s sample) judge(top int) verdict {
 	var unlike, alike, short int
+	var periods []string
 	for column, name := range s.rows[top] {
 		below := s.kindBelow(top, column)
 		switch {
@@ -178,17 +188,50 @@ func (s sample) judge(top int) verdict {
 			if alike++; len(name) <= len("2024") {
 				short++
 			}
+			if yearOf(name) != 0 && !s.hasYearsBelow(top, column) {
+				periods = append(periods, name)
+			}
 		default:
 			unlike++
 		}
 	}
 	switch {
-	case unlike > alike, unlike == alike && short == alike && unlike > 0:
+	case unlike > alike, unlike == alike && short == alike && unlike > 0, len(periods) == alike && areSeries(periods):
 		return isHeader
 	case alike > 0 && unlike == 0:
 		return isData
 	}
 	return noEvidence
+}
+
+// yearOf returns that of a value like 2024, 2024-03 or 2024-03-09, or else 0.
+func yearOf(value string) int {
+	start, _, _ := strings.Cut(value, "-")
+	if year := record.Number(start); year >= 1900 && year < 2100 {
+		return year
+	}
+	return 0
+}
+
+func (s sample) hasYearsBelow(top, column int) bool {
+	years := 0
+	for _, row := range s.rows[top+1:] {
+		if column < len(row) && yearOf(row[column]) != 0 {
+			years++
+		}
+	}
+	return 2*years >= len(s.rows[top+1:])
+}
+
+// areSeries reports whether some periods follow one another, as above the columns of a pivot table.
+func areSeries(periods []string) bool {
+	const longestStep = 10
+	for i := 1; i < len(periods); i++ {
+		if step := yearOf(periods[i]) - yearOf(periods[i-1]); max(step, -step) > longestStep {
+			return false
+		}
+	}
+	return len(periods) > 1
 }
 
 // A kind is what a value looks like.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/text/blocks"
+	"github.com/beamtally/beamtally/internal/text/escape"
 	"github.com/beamtally/beamtally/io/record"
 	"github.com/beamtally/beamtally/io/record/scan"
 )
@@ -21,9 +22,11 @@ type source struct {
 	// header is as it is written, and skip the size of all up to its end.
 	header string
 	skip   int
-	width  int
+	// width is that of the header, if there is one, and usualWidth that of most of the first rows.
+	width, usualWidth int
 	// guessesQuoting is set for TSV that may as well have none.
 	guessesQuoting bool
+	guarded        bool
 
 	columns []int
 	values  bool
@@ -80,7 +83,26 @@ func (r *reader) deliver() error {
 		return nil
 	}
 	r.records.Add(int64(len(r.batch.Records)))
+	if r.guarded {
+		unguardAll(r.batch.Text, r.batch.Values)
+		for _, values := range r.batch.Fields {
+			unguardAll(r.batch.Text, values)
+		}
+	}
 	return r.use(&r.batch)
+}
+
+func unguardAll(text []byte, values []scan.Span) {
+	for i, value := range values {
+		values[i] = unguard(text, value)
+	}
+}
+
+func unguard(text []byte, value scan.Span) scan.Span {
+	if escape.IsGuarded(value.In(text)) {
+		value.Start++
+	}
+	return value
 }
 
 func (r *reader) add(one *row) error {
@@ -133,6 +155,11 @@ func isEmpty(text []byte, cells []cell) bool {
 
 // check refuses a row whose values may have moved to other columns.
 func (s *source) check(text []byte, r *row) error {
+	isTooLong := s.header != "" && len(r.cells) > s.width && !isEmpty(text, r.cells[s.width:])
+	if isTooLong && len(r.cells) == s.usualWidth {
+		return fault.Input("most rows have %d cells, but the header has %d\n"+
+			"Add the missing names, or add textfile.Params.Header=no and give fields by their numbers", len(r.cells), s.width)
+	}
 	for i := range r.cells {
 		c := &r.cells[i]
 		if c.isQuoted && s.guessesQuoting && s.areWholeRows(text[r.start:r.end], text[c.open:c.close]) {
@@ -149,7 +176,7 @@ func (s *source) check(text []byte, r *row) error {
 			return fault.Input("the quote in column %d shifts the columns, or is not closed%s", i+1, quotingHint)
 		}
 	}
-	if s.header != "" && len(r.cells) > s.width && !isEmpty(text, r.cells[s.width:]) {
+	if isTooLong {
 		return fault.Input("the row has %d cells, but the header has %d\nCheck textfile.Params.Delimiter and textfile.Params.Quoting, or add textfile.Params.Header=no",
 			len(r.cells), s.width)
 	}

@@ -81,10 +81,17 @@ func (s *source) add(w *walker, start, end int) {
 	}
 	b.Records = append(b.Records, whole)
 	for i, value := range w.found {
+		if i >= len(w.found)-s.request.Unpacked && w.holdsOthers(value) {
+			w.addValues(int(value.Start), int(value.End))
+			value = null
+		}
 		b.Fields[i] = append(b.Fields[i], value)
 	}
 	if s.request.Values {
 		w.addValues(start, end)
+	}
+	if s.request.Values || s.request.Unpacked > 0 {
+		b.ValueEnds = append(b.ValueEnds, len(b.Values))
 	}
 }
 

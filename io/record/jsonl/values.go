@@ -67,7 +67,12 @@ func (w *walker) stringAt(open int) (value scan.Span, end int) {
 	return record.Missing, len(text)
 }
 
-// addValues adds those of a record that has been walked to the batch.
+// holdsOthers reports whether a value that has been found is an array or an object.
+func (w *walker) holdsOthers(value scan.Span) bool {
+	return value.Start < value.End && byteAt(w.text, int(value.Start))|0x20 == '{' && w.text[value.Start-1] != '"'
+}
+
+// addValues adds those of a text that has been walked to the batch.
 func (w *walker) addValues(at, end int) {
 	b := w.batch
 	for text := w.text[:end]; at < end; {
@@ -88,5 +93,4 @@ func (w *walker) addValues(at, end int) {
 			}
 		}
 	}
-	b.ValueEnds = append(b.ValueEnds, len(b.Values))
 }

@@ -122,6 +122,11 @@ func (s *source) open(ctx context.Context) error {
 	if s.columns, err = columnsOf(file.Schema()); err != nil {
 		return err
 	}
+	if !s.request.FieldsOnly {
+		if err := checkIndex(file); err != nil {
+			return err
+		}
+	}
 	var all []group
 	var rows int64
 	for i, rowGroup := range file.RowGroups() {

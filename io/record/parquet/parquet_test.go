@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/beamtally/beamtally/internal/dev/testenv"
 	"github.com/beamtally/beamtally/internal/dev/testenv/recordtest"
@@ -187,6 +188,85 @@ func TestWrittenRowsReadTheSame(t *testing.T) {
 			want["count"] = []string{"300", "300", "300"}
 			checkColumns(t, store(t, written.String()), want, 1<<20)
 		})
+	}
+}
+
+func TestMembersHaveTheirStructure(t *testing.T) {
+	want := []string{
+		`actor={"id":7,"login":"ann"} tags=["a","b\"c"] attrs={"k":1} grid=[[1,null],[],null,[2]] pairs=[{"a":1,"b":null},{"a":null,"b":"x"}] id=1 name="Zoë" day="2024-02-29"`,
+		`actor={"id":null,"login":"bob"} tags=[] attrs={} grid=[[1,2]] pairs=[null] id=2 name="" day="1969-12-31"`,
+		`id=3`,
+	}
+	for _, writer := range writers {
+		file := store(t, load(t, writer))
+		s, err := shapeOf(openFile(t, load(t, writer)))
+		testenv.Must(t, err)
+		rows, err := recordtest.Read(file, Format{}, record.Query{}, file.Size, 1)
+		testenv.Must(t, err)
+		var got []string
+		read := s.NewMemberReader()
+		for _, row := range recordtest.Column(rows, 0) {
+			cells, err := read([]byte(row))
+			testenv.Must(t, err)
+			var members []string
+			for name := range strings.FieldsSeq("actor tags attrs grid pairs id name day") {
+				if at := slices.IndexFunc(cells, func(c record.Cell) bool { return c.Column == name }); at >= 0 {
+					members = append(members, name+"="+string(cells[at].Value))
+				}
+			}
+			got = append(got, strings.Join(members, " "))
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", writer, got, want)
+		}
+	}
+}
+
+func TestStringsAreWrittenPlainly(t *testing.T) {
+	s, err := shapeOf(openFile(t, load(t, "pyarrow")))
+	testenv.Must(t, err)
+	p, err := s.parse()
+	testenv.Must(t, err)
+	var written strings.Builder
+	w := newFile(&written, parquet.NewSchema("", parquet.Group{"name": p.schema.Fields()[1]}))
+	_, err = w.WriteRows([]parquet.Row{{parquet.ValueOf("a").Level(0, 1, 0)}})
+	testenv.Must(t, errors.Join(err, w.Close()))
+	if got := openFile(t, written.String()).Metadata().RowGroups[0].Columns[0].MetaData.Encoding; !slices.Contains(got, format.Plain) {
+		t.Errorf("the encodings are %v", got)
+	}
+}
+
+func TestRowsMustHoldTheirIndex(t *testing.T) {
+	for index, isRefused := range map[string]bool{
+		`{"kind": "range", "name": "id", "start": 1, "stop": 2, "step": 1}`: true,
+		`{"kind": "range", "name": null, "start": 0, "stop": 1, "step": 1}`: false,
+		`"N"`: false,
+	} {
+		var content strings.Builder
+		testenv.Must(t, parquet.Write(&content, []struct{ N int64 }{{1}}, parquet.KeyValueMetadata("pandas", `{"index_columns": [`+index+`]}`)))
+		for _, fieldsOnly := range []bool{false, true} {
+			_, err := recordtest.Read(store(t, content.String()), Format{}, record.Query{Fields: []string{"N"}, FieldsOnly: fieldsOnly}, 1<<20, 1)
+			if (err != nil) != (isRefused && !fieldsOnly) {
+				t.Errorf("%s, with only fields %t: got %v", index, fieldsOnly, err)
+			}
+		}
+	}
+}
+
+func TestListsAreUnpackedIntoValues(t *testing.T) {
+	file := store(t, load(t, "duckdb"))
+	for where, want := range map[string]string{"id!=0": `1 2 3 a b"c 1 2 1 2`, "id=2": "2 1 2", "tags=[]": "2 1 2", "~bob": "2 1 2"} {
+		split := record.Split{Ranges: []record.Range{{File: file, End: file.Size}}, Formats: []record.Format{Format{}}, Where: []string{where}}
+		var got []string
+		testenv.Must(t, record.NewReader(split, record.Query{Unit: record.Values, Fields: []string{"tags", "grid", "id"}}).Each(t.Context(), func(b *record.Batch) error {
+			for _, value := range b.Records {
+				got = append(got, string(value.In(b.Text)))
+			}
+			return nil
+		}))
+		if slices.Sort(got); !slices.Equal(got, slices.Sorted(strings.FieldsSeq(want))) {
+			t.Errorf("where %s: got %q, want %s", where, got, want)
+		}
 	}
 }
 

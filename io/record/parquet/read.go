@@ -18,7 +18,7 @@ func (s *source) read(g group, use func(*record.Batch) error) error {
 	needed, add := s.allColumns(), s.addRows
 	onlyAsked := s.request.FieldsOnly && !s.request.Values && len(s.asked) > 0
 	if onlyAsked {
-		needed, add = s.asked, addFields
+		needed, add = s.asked, s.addFields
 	}
 	reader, b := s.openGroup(g, needed), &record.Batch{Position: s.File.Position}
 	defer reader.close()
@@ -59,11 +59,27 @@ func (s *source) allColumns() []int {
 }
 
 // addFields is addRows for a reader of only the fields. The last of them stands for the whole record.
-func addFields(b *record.Batch, reader *groupReader) {
-	for i := range reader.columns {
-		b.Fields[i] = reader.columns[i].appendSpans(b.Fields[i], b)
+func (s *source) addFields(b *record.Batch, reader *groupReader) {
+	s.addAsked(b, func(field int) *columnReader { return &reader.columns[field] })
+	b.Records = append(b.Records, b.Fields[len(s.asked)-1]...)
+}
+
+// addAsked adds the fields of the current rows.
+func (s *source) addAsked(b *record.Batch, readerOf func(field int) *columnReader) {
+	var lists []*columnReader
+	for i := range s.asked {
+		if c := readerOf(i); c.repeated && i >= len(s.asked)-s.request.Unpacked {
+			lists, b.Fields[i] = append(lists, c), append(b.Fields[i], make([]scan.Span, c.current)...)
+		} else {
+			b.Fields[i] = c.appendSpans(b.Fields[i], b)
+		}
 	}
-	b.Records = append(b.Records, b.Fields[len(reader.columns)-1]...)
+	for row := 0; lists != nil && row < len(b.Positions); row++ {
+		for _, c := range lists {
+			c.addValues(b, row)
+		}
+		b.ValueEnds = append(b.ValueEnds, len(b.Values))
+	}
 }
 
 // addRows adds the current rows of a reader of all columns, whose positions the batch has.
@@ -75,25 +91,22 @@ func (s *source) addRows(b *record.Batch, reader *groupReader) {
 		}
 		b.Records = append(b.Records, b.Since(size))
 		if s.request.Values {
-			addValues(b, reader, row)
+			for i := range reader.columns {
+				reader.columns[i].addValues(b, row)
+			}
+			b.ValueEnds = append(b.ValueEnds, len(b.Values))
 		}
 	}
-	for i, at := range s.asked {
-		b.Fields[i] = reader.columns[at].appendSpans(b.Fields[i], b)
-	}
+	s.addAsked(b, func(field int) *columnReader { return &reader.columns[s.asked[field]] })
 }
 
-func addValues(b *record.Batch, reader *groupReader, row int) {
-	for i := range reader.columns {
-		c := &reader.columns[i]
-		for at, end := c.start(row), c.start(row+1); at < end; at++ {
-			if size, value := len(b.Text), c.page.value(at); value != nil {
-				b.Text = c.appendText(b.Text, value)
-				b.Values = append(b.Values, b.Since(size))
-			}
+func (r *columnReader) addValues(b *record.Batch, row int) {
+	for at, end := r.start(row), r.start(row+1); at < end; at++ {
+		if size, value := len(b.Text), r.page.value(at); value != nil {
+			b.Text = r.appendText(b.Text, value)
+			b.Values = append(b.Values, b.Since(size))
 		}
 	}
-	b.ValueEnds = append(b.ValueEnds, len(b.Values))
 }
 
 // appendSpans puts the text of each current row after the batch's, and appends its span.

@@ -8,6 +8,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/text/blocks"
 	"github.com/beamtally/beamtally/io/record"
 )
@@ -26,6 +27,23 @@ func shapeOf(file *parquet.File) (shape, error) {
 	err := parquet.NewWriter(&empty, schema).Close()
 	_, types, _ := strings.Cut(schema.String(), "{") // after the name, which each writer picks
 	return shape{empty.String(), types, file.Metadata().KeyValueMetadata}, err
+}
+
+// checkIndex refuses a column that is in no row. If the values of a named index are evenly spaced, pandas stores only
+// their range, and would put those beside whatever rows it finds.
+func checkIndex(file *parquet.File) error {
+	var pandas struct {
+		Indexes []struct{ Kind, Name string } `json:"index_columns"`
+	}
+	notes, _ := file.Lookup("pandas")
+	_ = json.Unmarshal([]byte(notes), &pandas) // other indexes are strings, and are skipped
+	for _, index := range pandas.Indexes {
+		if index.Kind == "range" && index.Name != "" {
+			return fault.Input("pandas has stored its index %q as a range and not in the rows, so they would lose it\n"+
+				"Save the file with to_parquet(index=True)", index.Name)
+		}
+	}
+	return nil
 }
 
 // parsed is a shape made ready for use.
@@ -80,17 +98,9 @@ func (s shape) NewCellReader() record.CellReader {
 				value = texts[start:]
 			}
 			if present {
-				cells = record.AppendCell(cells, c.name, value, c.holdsJSON(value))
+				cells = record.AppendCell(cells, c.name, value, c.repeated || c.isJSON && isFinite(value))
 			}
 		}
 		return cells, nil
 	}
-}
-
-// holdsJSON is false for NaN and the infinities.
-func (c *column) holdsJSON(text []byte) bool {
-	if c.repeated {
-		return json.Valid(text)
-	}
-	return c.isJSON && text[len(text)-1] != 'N' && text[len(text)-1] != 'f'
 }

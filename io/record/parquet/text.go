@@ -3,7 +3,6 @@ package parquet
 import (
 	"bytes"
 	"encoding/binary"
-	"encoding/json"
 	"fmt"
 	"math"
 	"math/big"
@@ -131,11 +130,8 @@ func (c *column) appendList(dst []byte, p *page, from, to int) (_ []byte, presen
 		case open > 0 && definition == c.lists[open-1]: // that list is empty
 		case v == nil:
 			dst = append(dst, "null"...)
-		case c.isJSON:
-			dst = c.appendText(dst, v)
 		default:
-			quoted, _ := json.Marshal(string(c.appendText(nil, v))) // a string has no errors
-			dst = append(dst, quoted...)
+			dst = c.appendJSON(dst, v)
 		}
 	}
 	return append(dst, strings.Repeat("]", open)...), true

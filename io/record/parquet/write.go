@@ -38,7 +38,8 @@ func (s shape) NewWriter(w io.Writer, countColumn string) (io.WriteCloser, error
 }
 
 func newFile(w io.Writer, schema *parquet.Schema) *parquet.Writer { //nolint:staticcheck // the generic one wants a Go type for its rows
-	return parquet.NewWriter(w, schema, parquet.Compression(fastSnappy{&parquet.Snappy}))
+	// In the library's own encoding for strings, pandas and Polars cannot read a categorical column.
+	return parquet.NewWriter(w, schema, parquet.Compression(fastSnappy{&parquet.Snappy}), parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain))
 }
 
 // fastSnappy takes half the time of the library's encoder, for pages that are a little larger.

@@ -1,10 +1,11 @@
 // Package removal says which records a deduplication has removed, and why.
 //
 // A match is a row whose key is the positions of a removed record and of the one that it matches, and
-// whose count is their similarity.
+// then their similarity.
 package removal
 
 import (
+	"encoding/binary"
 	"encoding/json"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -34,8 +35,8 @@ func OriginOf(excepted bool) byte {
 const Same = 10_000
 
 // AppendMatch appends the key of a match.
-func AppendMatch(key []byte, removed, match uint64) []byte {
-	return tally.AppendPosition(tally.AppendPosition(key, removed), match)
+func AppendMatch(key []byte, removed, match uint64, similarity int64) []byte {
+	return binary.BigEndian.AppendUint16(tally.AppendPosition(tally.AppendPosition(key, removed), match), uint16(similarity))
 }
 
 // Describe turns matches in the first part into summed runs of JSON lines, in the input's order.
@@ -71,7 +72,7 @@ func placeOf(rows *tally.Rows, position uint64) place {
 func (description) Rekey(rows *tally.Rows, emit *tally.Emitter) error {
 	for rows.Next() {
 		removed, rest := tally.CutPosition(rows.Key())
-		match, _ := tally.CutPosition(rest)
+		match, similarity := tally.CutPosition(rest)
 		own, other := placeOf(rows, removed), placeOf(rows, match)
 		if own.isUnknown() || other.isUnknown() {
 			return fault.Params("listing what is removed from a large bzip2 file needs textfile.Params.NeedsOffsets")
@@ -80,7 +81,7 @@ func (description) Rekey(rows *tally.Rows, emit *tally.Emitter) error {
 			place
 			Match      place   `json:"match"`
 			Similarity float64 `json:"similarity"`
-		}{own, other, float64(rows.Count()) / Same})
+		}{own, other, float64(binary.BigEndian.Uint16(similarity)) / Same})
 		if err != nil {
 			return err
 		}
