@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/beamtally/beamtally/io/storage"
 	"github.com/beamtally/beamtally/io/textfile"
@@ -49,6 +50,10 @@ func main() {
 				if params.StopWords, settings.Files.AlsoRead, err = readStopWords(ctx, stopWords, params.Tokenizer); err != nil {
 					return nil, fmt.Errorf("--stop-words: %w", err)
 				}
+			}
+			// Text that is decoded is UTF-8, so other bytes could never match.
+			if settings.Files.Input.Encoding != "" && !utf8.ValidString(strings.Join(params.StopWords, " ")) {
+				return nil, fmt.Errorf("--stop-words: %s must be in UTF-8, whatever --encoding says", stopWords)
 			}
 			settings.Files.Add = earlier
 			params.Tally, params.ReplaceInvalid = settings.Tally, settings.HadoopCompat

@@ -59,7 +59,7 @@ func NewAnswerer(query Query, conditions []Condition, file storage.Path) *Answer
 	for _, field := range query.Fields {
 		a.asked = append(a.asked, a.addField(field, file))
 	}
-	if query.Unit != Whole {
+	if (query.Unit != Whole || query.Unpacks) && !query.AllValues {
 		a.request.Unpacked = len(a.request.Fields) - tested
 	}
 	a.request.Names = append(a.request.Names, a.request.Fields...)

@@ -40,6 +40,9 @@ type Query struct {
 	FieldsOnly bool
 	// AllValues lets a job ask a whole record for its values.
 	AllValues bool
+	// Unpacks asks for the values within a field that is a list or an object. They are then the record's
+	// values, and the field is missing. Words and Values always come so.
+	Unpacks bool
 	// Pick, if set, chooses one more field by the start of each file, or none with -1. It is the last
 	// of a batch's Fields. Lines get one only if some of them are JSON objects.
 	Pick func(Sample) (column int, err error)
@@ -163,8 +166,11 @@ func (r Record) Field(index int) ([]byte, bool) {
 	return span.In(r.batch.Text), span != Missing
 }
 
-// Values returns the spans of all of r's values in the batch's text, if the query has asked for them.
+// Values returns the spans of r's values in the batch's text, if the query has asked for them.
 func (r Record) Values() []scan.Span {
+	if len(r.batch.Values) == 0 {
+		return nil
+	}
 	start := 0
 	if r.index > 0 {
 		start = r.batch.ValueEnds[r.index-1]

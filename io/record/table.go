@@ -32,7 +32,7 @@ type Table struct {
 	Picked string
 	// Doubtful is a first row that was taken for data, though nothing shows that it is no header.
 	Doubtful string
-	// Found tells whether any record has had a field, where no header says so beforehand.
+	// Found tells whether any record has had a field.
 	Found map[string]bool
 	// Unlike is a file whose shape or columns differ from the first one's, if any.
 	Unlike storage.Path
@@ -101,6 +101,9 @@ func (t *Table) Add(other Table) {
 	if first.Unlike == "" && !first.isLike(second) {
 		first.Unlike = second.File
 	}
+	if first.isLike(second) && second.Shape != nil && second.Shape.Dialect().Guarded {
+		first.Shape = second.Shape
+	}
 	if len(first.Columns) > 0 && len(second.Columns) > 0 && !first.IsOpen() && !sameNames(first.Columns, second.Columns) {
 		first.Reordered = cmp.Or(first.Reordered, second.File)
 	}
@@ -148,6 +151,14 @@ func Union(names, more []string) []string {
 		}
 	}
 	return names
+}
+
+// SetFound tells whether some record has a field.
+func (t *Table) SetFound(field string, isFound bool) {
+	if t.Found == nil {
+		t.Found = map[string]bool{}
+	}
+	t.Found[field] = isFound
 }
 
 // CheckFound refuses a field that no record has had.

@@ -234,7 +234,11 @@ func (w checkedWriter) Close() error {
 // CountColumn returns a name for the count that none of columns has.
 func CountColumn(columns []string) string {
 	name := countColumn
-	for n := 2; slices.ContainsFunc(columns, func(column string) bool { return strings.EqualFold(column, name) }); n++ {
+	takesName := func(column string) bool {
+		outermost, _, _ := strings.Cut(column, ".")
+		return strings.EqualFold(outermost, name)
+	}
+	for n := 2; slices.ContainsFunc(columns, takesName); n++ {
 		name = fmt.Sprint(countColumn, "_", n)
 	}
 	return name

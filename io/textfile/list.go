@@ -27,7 +27,7 @@ func List(ctx context.Context, params Params) (*Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &Input{params: params, text: text, Results: map[storage.Path]*result.Description{}}
+	in := &Input{params: params, text: text, Results: map[storage.Path]*result.Description{}, targets: map[storage.Path]storage.Path{}}
 	var faults []error
 	for _, path := range params.Paths {
 		if err := in.addPath(ctx, path); err != nil {
@@ -148,8 +148,16 @@ func (in *Input) layoutOf(dir storage.Path, l listing) *result.Layout {
 	return &l.described.Layout
 }
 
+// tableByLog has the hidden folders that say which of a table's files are current.
+var tableByLog = map[string]string{"_delta_log": "Delta", ".hoodie": "Hudi"}
+
 func (in *Input) addFolder(ctx context.Context, dir storage.Path, l listing, ancestors []storage.Path) error {
 	layout := in.layoutOf(dir, l)
+	for _, entry := range l.entries {
+		if kind := tableByLog[entry.Path.Base()]; kind != "" && !in.params.Raw {
+			return fault.Input("input %s is a %s table, which keeps files that are no longer part of it\nExport it first, or name its files to read them all", dir, kind)
+		}
+	}
 	entries := slices.DeleteFunc(l.entries, func(entry storage.Info) bool {
 		return entry.Path.IsHidden() || isListed(entry) && !in.params.Recursive && in.params.IgnoreSubfolders
 	})
@@ -168,6 +176,9 @@ func (in *Input) addFile(ctx context.Context, file storage.Info, layout *result.
 	in.weight += max(len(file.Path), usualPath)
 	if limit := cmp.Or(in.params.MaxFiles, defaultMaxFiles); in.weight > limit*usualPath {
 		return fault.Limit("the input has more than the limit of %d files, where a path counts once for each 100 bytes\nRaise textfile.Params.MaxFiles, or join small files first", limit)
+	}
+	if file.Link && file.Kind == storage.File {
+		in.targets[file.Path] = file.Path.Real()
 	}
 	file, err := in.pin(ctx, file)
 	if file.Open {
@@ -214,13 +225,14 @@ func (in *Input) pin(ctx context.Context, file storage.Info) (storage.Info, erro
 func (in *Input) findRepeated() error {
 	times := make(map[storage.Path]uint8, len(in.files))
 	for _, file := range in.files {
-		if times[file.Path] == 1 {
+		path := cmp.Or(in.targets[file.Path], file.Path)
+		if times[path] == 1 {
 			if file.Kind == storage.Pipe {
 				return fmt.Errorf("input %s is named twice, but a pipe can be read only once", file.Path)
 			}
 			in.Repeated = append(in.Repeated, file.Path)
 		}
-		times[file.Path] = min(times[file.Path]+1, 2)
+		times[path] = min(times[path]+1, 2)
 	}
 	return nil
 }

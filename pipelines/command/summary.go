@@ -38,7 +38,7 @@ func (i *invocation) warnOfInput(input *textfile.Input) {
 			i.warn(fmt.Sprintf("%s is %s, and %s", paths[0], what, then))
 		}
 	}
-	warn(input.Repeated, "reached by more than one argument", "counts twice or more, as in Hadoop")
+	warn(input.Repeated, "reached by more than one argument or link", "counts twice or more, as in Hadoop")
 	warn(input.Open, "still open for writing", "is read as far as it has been flushed")
 }
 
@@ -68,6 +68,9 @@ func (i *invocation) summarize(job *pipelines.Job) error {
 	}
 	if totals.Filtered > 0 {
 		read += fmt.Sprintf(" (%s left out by --where)", humanize.Comma(totals.Filtered))
+	}
+	if totals.Filtered > 0 && totals.Filtered == totals.Lines {
+		i.warn(fmt.Sprintf("no %s passed --where, whose = compares the whole value as text", unit))
 	}
 	for _, phrase := range slices.Sorted(maps.Keys(totals.Notes)) {
 		note := totals.Notes[phrase]

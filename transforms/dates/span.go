@@ -68,6 +68,6 @@ func (s *span) extend(mark []byte) error {
 	if s.days < daysOfAYear {
 		return nil
 	}
-	return fault.Input("a log without years runs for a year or more, so %s may be in either\nCut it into shorter ones, and count each with its own dates.Params.Year",
+	return fault.Input("a log without years runs for a year or more, so %s may be in either\nIf it is several logs joined, name their files. If not, cut it at New Year, and give each piece its dates.Params.Year",
 		Day.AppendKey(nil, date))
 }

@@ -168,7 +168,7 @@ func (r *rules) findInValue(value []byte) datetext.Stamp {
 	if stamp := r.finder.BareEpoch(value); stamp != 0 {
 		return stamp
 	}
-	if bytes.HasPrefix(value, []byte("[{")) { // records, each with a date of its own
+	if bytes.HasPrefix(value, []byte(`[{"`)) && bytes.Contains(value, []byte("},")) { // records, each with a date of its own
 		return 0
 	}
 	if stamp := r.finder.FindInValue(value); stamp != 0 || r.finder.Pattern != nil {

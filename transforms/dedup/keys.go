@@ -152,12 +152,12 @@ func (k *keyer) comparesOneField() bool {
 	return k.fields == 1 && !k.IgnoreCase && !k.Trim
 }
 
-// isNull reports whether a value is none. Of the words that exports have for that, these two are never anything else.
-func (k *keyer) isNull(value []byte) bool {
+// isNoKey reports whether a value is none. Of the words that exports have for that, these two are never anything else.
+func (k *keyer) isNoKey(value []byte) bool {
 	return len(value) == 0 || k.inCells && (string(value) == "NULL" || string(value) == `\N`)
 }
 
-func (k *keyer) standsAsKey(value []byte) bool { return !k.isNull(value) && value[0] != escape }
+func (k *keyer) standsAsKey(value []byte) bool { return !k.isNoKey(value) && value[0] != escape }
 
 func (k *keyer) standAsKeys(text []byte, values []scan.Span) bool {
 	for _, value := range values {
@@ -180,7 +180,7 @@ func (k *keyer) appendKey(key []byte, r record.Record, emit *tally.Emitter) []by
 	for i := range k.fields {
 		value, _ := r.Field(i)
 		value = k.trim(value)
-		hasKey = hasKey || !k.isNull(value)
+		hasKey = hasKey || !k.isNoKey(value)
 		if i == k.fields-1 {
 			key = k.appendFolded(key, value)
 		} else {

@@ -115,7 +115,7 @@ func (r reading) schema() tally.Schema {
 	p := r.Params
 	return tally.Schema{
 		Name: "dedup", Records: !r.Excepted, NewKeys: true, Group: 1,
-		Reads: record.Query{Fields: p.Fields, AllValues: len(p.Fields) == 0, FieldsOnly: true},
+		Reads: record.Query{Fields: p.Fields, AllValues: len(p.Fields) == 0, Unpacks: true, FieldsOnly: true},
 		Options: map[string]string{
 			"near": tally.Option(p.Threshold), "shingle": tally.Option(p.Shingle), "field": strings.Join(p.Fields, ","), "order": "first-seen",
 		},
@@ -134,7 +134,7 @@ type textReader struct {
 // textOf returns what is valid until the next call, and whether the record is to be compared at all.
 func (t *textReader) textOf(batch *record.Batch, index int) ([]byte, bool) {
 	r := batch.Record(index)
-	if t.fields == 1 {
+	if t.fields == 1 && len(r.Values()) == 0 {
 		value, _ := r.Field(0)
 		return value, len(value) > 0
 	}
@@ -143,11 +143,8 @@ func (t *textReader) textOf(batch *record.Batch, index int) ([]byte, bool) {
 		value, _ := r.Field(field)
 		t.joined = append(append(t.joined, value...), '\n')
 	}
-	if t.fields > 0 {
-		return t.joined, len(t.joined) > t.fields
-	}
 	for _, value := range r.Values() {
 		t.joined = append(append(t.joined, value.In(batch.Text)...), '\n')
 	}
-	return t.joined, true
+	return t.joined, t.fields == 0 || len(t.joined) > t.fields+len(r.Values())
 }

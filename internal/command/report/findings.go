@@ -38,6 +38,7 @@ func newFindings(top int, unit string, described *result.Description) *findings 
 	f := &findings{described: described, unit: harmless(unit), top: leaders{n: top}, keysByCount: map[int64]int64{}}
 	if described != nil {
 		f.keyName = cmp.Or(keyNames[described.Job], strings.Join(described.Layout.Columns, " and "), "key")
+		f.timeline.ofDistinct = described.Options["distinct"] != ""
 	}
 	return f
 }

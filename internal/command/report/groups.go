@@ -34,10 +34,10 @@ func (g *groups) largest() []bar {
 }
 
 // choose ends the first reading.
-func (g *groups) choose() {
+func (g *groups) choose(ofDistinct bool) {
 	g.timelines = map[string]*timeline{}
 	for _, group := range g.largest() {
-		g.timelines[group.Label] = &timeline{}
+		g.timelines[group.Label] = &timeline{ofDistinct: ofDistinct}
 	}
 }
 

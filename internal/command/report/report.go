@@ -124,6 +124,7 @@ func (s settings) read(ctx context.Context, config storage.Config, name string) 
 		}
 	}
 	if found.hasGroups() {
+		found.groups.choose(found.timeline.ofDistinct)
 		return found, s.readGroups(ctx, stored, &found.groups)
 	}
 	return found, nil
@@ -131,7 +132,6 @@ func (s settings) read(ctx context.Context, config storage.Config, name string) 
 
 // readGroups reads the parts again, now that the largest groups are known.
 func (s settings) readGroups(ctx context.Context, stored *result.Stored, found *groups) error {
-	found.choose()
 	for _, part := range stored.Parts {
 		_, err := stored.ReadPart(ctx, part, s.separator, func(key []byte, count int64) {
 			date, group := columns.Cut(key)

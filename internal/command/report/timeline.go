@@ -25,6 +25,15 @@ type timeline struct {
 	// written is the period of the keys, and period that of counts.
 	written, period datetext.Period
 	counts          map[datetext.Stamp]int64
+	// ofDistinct is set for counts of different values. Those have no sum, so a longer period gets the highest.
+	ofDistinct bool
+}
+
+func (t *timeline) join(a, b int64) int64 {
+	if t.ofDistinct {
+		return max(a, b)
+	}
+	return a + b
 }
 
 func (t *timeline) add(key []byte, count int64) {
@@ -43,7 +52,8 @@ func (t *timeline) add(key []byte, count int64) {
 		t.written, t.period, t.counts = period, period, map[datetext.Stamp]int64{}
 	}
 	t.keys++
-	t.counts[t.period.Start(start)] += count
+	start = t.period.Start(start)
+	t.counts[start] = t.join(t.counts[start], count)
 	if len(t.counts) > maxPeriods {
 		t.counts, t.period = t.by(coarser[t.period]), coarser[t.period]
 	}
@@ -57,7 +67,8 @@ var coarser = map[datetext.Period]datetext.Period{
 func (t *timeline) by(period datetext.Period) map[datetext.Stamp]int64 {
 	counts := map[datetext.Stamp]int64{}
 	for start, count := range t.counts {
-		counts[period.Start(start)] += count
+		start = period.Start(start)
+		counts[start] = t.join(counts[start], count)
 	}
 	return counts
 }
@@ -68,8 +79,13 @@ func name(period datetext.Period, start datetext.Stamp) string {
 
 func (t *timeline) summarize(f *findings) summary {
 	unit := cmp.Or(f.unit, "lines")
-	s := summary{Title: capitalized(unit) + " by date", Unit: unit, Total: f.total, GapUnit: string(t.period) + "s"}
-	s.Facts = []fact{{unit, humanize.Comma(f.total)}}
+	if t.ofDistinct {
+		unit = cmp.Or(f.unit, "different values")
+	}
+	s := summary{Title: capitalized(unit) + " by date", Unit: unit, GapUnit: string(t.period) + "s"}
+	if !t.ofDistinct {
+		s.Total, s.Facts = f.total, []fact{{unit, humanize.Comma(f.total)}}
+	}
 	if f.isCut() { // the periods that are left say nothing of gaps, or of longer periods
 		s.TopTitle, s.Top = fmt.Sprintf("Busiest %ss", t.written), f.top.best()
 		return s
@@ -87,7 +103,7 @@ func (t *timeline) summarize(f *findings) summary {
 	gaps, empty := t.gaps(starts)
 	s.Facts = append(s.Facts, fact{s.GapUnit + " with " + unit, humanize.Comma(active)}, fact{"empty " + s.GapUnit, humanize.Comma(empty)},
 		fact{"first", name(t.period, first)}, fact{"last", name(t.period, last)})
-	if inTimeline < f.total {
+	if inTimeline < s.Total {
 		s.Facts = append(s.Facts, fact{unit + " without a full date", humanize.Comma(f.total - inTimeline)})
 	}
 
@@ -100,6 +116,12 @@ func (t *timeline) summarize(f *findings) summary {
 	if f.hasGroups() {
 		s.Facts = append(s.Facts, fact{"groups", humanize.Comma(int64(len(f.groups.totals)))})
 		s.Groups, s.ShortGroups = f.groups.charts(unit, first, last, pageBars), f.groups.charts(unit, first, last, terminalBars)
+	}
+	if t.ofDistinct {
+		s.TopTitle, s.Top = fmt.Sprintf("Busiest %ss", t.written), f.top.best()
+	}
+	if t.ofDistinct && f.hasGroups() { // nothing shows how many values the groups share
+		s.Timeline, s.ShortTimeline = series{}, series{}
 	}
 	return s
 }
@@ -119,6 +141,9 @@ func (t *timeline) chart(unit string, first, last datetext.Stamp, limit int64) s
 		period = coarser[period]
 	}
 	chart, counts := series{Title: capitalized(unit) + " per " + string(period)}, t.by(period)
+	if t.ofDistinct && period != t.written {
+		chart.Title = fmt.Sprintf("%s in the busiest %s of each %s", capitalized(unit), t.written, period)
+	}
 	skipEmpty := period.Between(period.Start(first), period.Start(last)) >= limit
 	for start := period.Start(first); start <= last && start != 0; start = period.Next(start) {
 		if counts[start] > 0 || !skipEmpty {

@@ -54,7 +54,7 @@ func (g Genre) needsLead(t text, date found) bool {
 // isBracketedStamp reports whether a line starts with a bracket, and a date and time open a later one. No stack
 // trace looks so, but uWSGI's lines do, which stand among those of its application.
 func (t text) isBracketedStamp(date found) bool {
-	if t.at(0) != '[' {
+	if t.at(0) != '[' || !isLetter(t.at(1)) {
 		return false
 	}
 	open := bytes.LastIndexByte(t[:date.start], '[')

@@ -32,6 +32,7 @@ func TestDeepDatesCountButInALog(t *testing.T) {
 		{"@ up", "[pid: 7] from the far side [since @] GET /", false},
 		{"@ up", "[Order(id=7, times=[@])]", false},
 		{"@ up", "Caused by: cannot parse the field [@]", false},
+		{"@ up", "[1] => in the array of times [@]", false},
 		{"it was done by them at @", "so it was on 2024-03-09", true},
 	} {
 		head := strings.ReplaceAll(strings.Repeat(c.usual+"\n", 3), "@", stamp)

@@ -142,13 +142,10 @@ func (t text) packedClock(date found, at int) found {
 	return date
 }
 
-// shortDate reads 9-Mar-24, or 24/03/09, which must have a time or be all that there is.
+// shortDate reads 24/03/09, which must have a time or be all that there is.
 func (t text) shortDate(start int) found {
 	a, end := t.number(start)
 	mark := t.at(end)
-	if name := t.skipName(end + 1); mark == '-' && t.at(name) == '-' && t.skipDigits(name+1) == name+len("-24") && !isLetter(t.at(name+len("-24"))) {
-		return found{Date(fullYear(t.value(name+1, name+len("-24"))), t.month(end+1, name), a), start, name + len("-24")}
-	}
 	b, end := t.number(end + 1)
 	if mark-'-' > '/'-'-' || t.at(end) != mark {
 		return found{}

@@ -126,11 +126,23 @@ func (t text) meridiem(at int) (hours, end int) {
 		return -1, at
 	}
 	for _, h := range halves {
-		if end := t.skipWord(at, h.word); end > at && !isLetter(t.at(end)) {
+		if end := t.skipWord(at, h.word); end > at && !isLetter(t.at(end)) && (t[at] >= 0x80 || !t.nameGoesOn(end)) {
 			return h.hours, end
 		}
 	}
 	return -1, at
+}
+
+// nameGoesOn reports whether the word that ends at i only starts a name, such as pm-01 or pm.service. A span of time
+// or an offset may follow a half of the day, though.
+func (t text) nameGoesOn(i int) bool {
+	switch c := t.at(i); c {
+	case '-', '.':
+		number := t.skipDigits(i + 1)
+		return isLetter(t.at(i+1)) || c == '-' && number > i+1 && number <= i+len("-001") && t.at(number) != ':'
+	default:
+		return isDigit(c) || c == '_'
+	}
 }
 
 // skipWord returns the end of a lower-case word at i, in any case, or i.

@@ -127,15 +127,11 @@ func (p *Pattern) match(t text, at int) (_ Stamp, end int) {
 	if isDigit(t.at(at-1)) && isDigit(t.at(at)) {
 		return 0, 0
 	}
-	if r.hasTime && r.zone == 0 { // a half of the day and an offset count even if the pattern stops short of them
+	if r.hasTime && r.zone == 0 { // an offset counts even if the pattern stops short of it
 		for t.at(at) == ':' && isDigit(t.at(at+1)) {
 			at = t.skipDigits(at + 1)
 		}
-		end := t.skipFraction(at)
-		if half, after := t.meridiem(end); half >= 0 && !r.hasHalf {
-			r.half, r.hasHalf, end = half, true, after
-		}
-		r.zone, _ = t.zone(end, true, r.stamp())
+		r.zone, _ = t.zone(t.skipFraction(at), true, r.stamp())
 	}
 	return r.stamp(), at
 }

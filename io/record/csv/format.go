@@ -10,6 +10,7 @@ import (
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/text/blocks"
+	"github.com/beamtally/beamtally/internal/text/escape"
 	"github.com/beamtally/beamtally/io/record"
 	"github.com/beamtally/beamtally/io/storage"
 )
@@ -68,6 +69,11 @@ func (f Format) Continue(text *blocks.Reader, file record.File, request record.R
 	if len(rows.rows) == 0 && !isAll && request.NamesAField() {
 		return nil, fault.Limit("line 1: no row ends within the first %s, so there is no header%s", humanize.IBytes(uint64(len(head))), quotingHint)
 	}
+	for i := 0; f.Guarded && f.Header == Yes && len(rows.rows) > 0 && i < len(rows.rows[0]); i++ {
+		if name := rows.rows[0][i]; escape.IsGuarded([]byte(name)) {
+			rows.rows[0][i] = name[1:]
+		}
+	}
 	s := &source{text: text, dialect: rows.dialect, position: file.Position, values: request.Values, width: rows.width, usualWidth: rows.width, skip: skipped}
 	s.guessesQuoting, s.guarded = f.Quoting == "" && rows.Quoting == Paired, f.Guarded
 	header, inDoubt := f.header(rows, head, request)
@@ -97,6 +103,7 @@ func (s *source) resolve(request record.Request, rows sample, header int) error 
 			return record.NoSuchField(field, s.table.Columns)
 		}
 		s.columns = append(s.columns, column)
+		s.table.SetFound(field, true)
 	}
 	if body := rows.rows[header+1:]; request.Pick != nil && len(body) > 0 {
 		names := s.table.Columns

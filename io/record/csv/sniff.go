@@ -111,10 +111,12 @@ func (f Format) sniff(head []byte, isAll bool, fields []string) (sample, error) 
 func (s sample) mayCutDecimalsOf(rival sample, fields []string) bool {
 	isDecimal := func(value string) bool {
 		whole, fraction, _ := strings.Cut(strings.TrimPrefix(value, "-"), ",")
-		return record.Number("1"+whole) > 1 && record.Number("1"+fraction) > 1
+		return isDigits(whole) && isDigits(fraction)
 	}
 	return s.Delimiter == "," && s.fit(fields) == rival.fit(fields) && s.agreeing == rival.agreeing && slices.ContainsFunc(rival.rows[0], isDecimal)
 }
+
+func isDigits(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
 
 // fit is highest for a sample that has the named fields, and then for one that has columns.
 func (s sample) fit(fields []string) int {
@@ -188,7 +190,7 @@ func (s sample) judge(top int) verdict {
 			if alike++; len(name) <= len("2024") {
 				short++
 			}
-			if yearOf(name) != 0 && !s.hasYearsBelow(top, column) {
+			if isPeriod(name) && !s.hasItsLikeBelow(top, column) {
 				periods = append(periods, name)
 			}
 		default:
@@ -204,30 +206,33 @@ func (s sample) judge(top int) verdict {
 	return noEvidence
 }
 
-// yearOf returns that of a value like 2024, 2024-03 or 2024-03-09, or else 0.
-func yearOf(value string) int {
-	start, _, _ := strings.Cut(value, "-")
-	if year := record.Number(start); year >= 1900 && year < 2100 {
-		return year
-	}
-	return 0
+// isPeriod reports whether a value is like 2024, 2024-03 or 2024-03-09.
+func isPeriod(value string) bool {
+	year, _, _ := strings.Cut(value, "-")
+	return record.Number(year) >= 1900 && record.Number(year) < 2100
 }
 
-func (s sample) hasYearsBelow(top, column int) bool {
-	years := 0
+// hasItsLikeBelow reports whether most values below a period have its digits and dashes.
+func (s sample) hasItsLikeBelow(top, column int) bool {
+	period, like, unlike := s.rows[top][column], 0, 0
 	for _, row := range s.rows[top+1:] {
-		if column < len(row) && yearOf(row[column]) != 0 {
-			years++
+		switch {
+		case column >= len(row) || record.IsNull(row[column]):
+		case isDigits(period) && len(row[column]) == len(period) && isDigits(row[column]), !isDigits(period) && isPeriod(row[column]):
+			like++
+		default:
+			unlike++
 		}
 	}
-	return 2*years >= len(s.rows[top+1:])
+	return like >= unlike
 }
 
 // areSeries reports whether some periods follow one another, as above the columns of a pivot table.
 func areSeries(periods []string) bool {
 	const longestStep = 10
 	for i := 1; i < len(periods); i++ {
-		if step := yearOf(periods[i]) - yearOf(periods[i-1]); max(step, -step) > longestStep {
+		years := record.Number(periods[i][:len("2024")]) - record.Number(periods[i-1][:len("2024")])
+		if order := cmp.Compare(periods[i], periods[i-1]); order == 0 || order != cmp.Compare(periods[1], periods[0]) || max(years, -years) > longestStep {
 			return false
 		}
 	}

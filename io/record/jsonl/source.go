@@ -113,9 +113,9 @@ func (s *source) noteFound(b *record.Batch) {
 func (s *source) Close() record.Stats {
 	stats := s.text.Close()
 	stats.Records = s.records.Load()
-	stats.Table = record.Table{Shape: shape{}, Columns: s.columns, Found: map[string]bool{}}
+	stats.Table = record.Table{Shape: shape{}, Columns: s.columns}
 	for i, field := range s.request.Fields {
-		stats.Table.Found[field] = s.found[i].Load()
+		stats.Table.SetFound(field, s.found[i].Load())
 	}
 	return stats
 }

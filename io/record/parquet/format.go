@@ -166,6 +166,7 @@ func (s *source) resolve(all []group) error {
 			return record.NoSuchField(field, s.table.Columns)
 		default:
 			s.asked = append(s.asked, at)
+			s.table.SetFound(field, true)
 		}
 	}
 	if s.request.Pick == nil {
