@@ -9,11 +9,11 @@ import (
 // values start with have meant, in any spelling.
 func (f *Finder) FindInValue(value []byte) Stamp {
 	t := text(value)
-	if f.Pattern != nil {
-		return f.Find(t, len(t))
-	}
 	if stamp := f.Recall(value); stamp != 0 {
 		return stamp
+	}
+	if f.Pattern != nil {
+		return f.matchInValue(t)
 	}
 	date := f.firstInValue(t)
 	stamp := f.findFrom(t, date, len(t))
@@ -95,26 +95,48 @@ func (k *knownDates) slot(s spelling) *knownDate { return &k[int(s.slot())%len(k
 // firstInValue returns the first date of a value. One that takes just the bytes before the value's time of day, or
 // its end, depends on nothing after them, so it is remembered by them.
 func (f *Finder) firstInValue(t text) found {
-	size := isoDateSize
+	known, key, size := f.placeOf(t)
+	if known != nil && known.spelling == key {
+		return found{known.stamp, 0, size}
+	}
+	date := f.first(t, 0)
+	if known != nil && date.isJustDate(size) {
+		*known = knownDate{key, date.stamp}
+	}
+	return date
+}
+
+// matchInValue is the same for a pattern. What follows a day that ends in a number cannot change it.
+func (f *Finder) matchInValue(t text) Stamp {
+	p := f.Pattern
+	if f.Clock || p.hasTime || p.steps[len(p.steps)-1].width() == 0 || t.at(0) == ' ' {
+		return f.Find(t, len(t))
+	}
+	known, key, size := f.placeOf(t)
+	stamp, end := p.match(t, 0)
+	if stamp == 0 {
+		return f.Find(t, len(t))
+	}
+	if known != nil && end == size {
+		*known = knownDate{key, stamp}
+	}
+	return stamp
+}
+
+// placeOf returns where the date that takes a value's first size bytes would be remembered, or nil.
+func (f *Finder) placeOf(t text) (known *knownDate, key spelling, size int) {
+	size = isoDateSize
 	if _, _, hasISOTime := cutISOTime(t); !hasISOTime {
 		size = t.sizeBeforeClock()
 	}
 	if !canRemember(size) || cap(t) < spellingSize {
-		return f.first(t, 0)
+		return nil, key, size
 	}
-	key := spellingOfDate((*[spellingSize]byte)(t[:spellingSize]), size)
 	if f.dates == nil {
 		f.dates = new(knownDates)
 	}
-	known := f.dates.slot(key)
-	if known.spelling == key {
-		return found{known.stamp, 0, size}
-	}
-	date := f.first(t, 0)
-	if date.isJustDate(size) {
-		*known = knownDate{key, date.stamp}
-	}
-	return date
+	key = spellingOfDate((*[spellingSize]byte)(t[:spellingSize]), size)
+	return f.dates.slot(key), key, size
 }
 
 // isJustDate reports whether d is a date without a time that takes a text's first bytes.

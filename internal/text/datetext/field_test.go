@@ -17,7 +17,7 @@ func TestValuesMeanTheSameInAnyCompany(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		fresh := Finder{Clock: rapid.Bool().Draw(t, "clock"), Genre: rapid.SampledFrom([]Genre{anyText, logOrTable, log}).Draw(t, "genre")}
-		if format := rapid.SampledFrom([]string{"", "", "%F", "%m-%d", "%F%t%H"}).Draw(t, "format"); format != "" {
+		if format := rapid.SampledFrom([]string{"", "", "%F", "%m-%d", "%F%t%H", "%m/%d/%Y", "%b %d, %Y", "%Y-%b-%d", "%d.%m"}).Draw(t, "format"); format != "" {
 			fresh.Pattern, _ = Compile(format)
 		}
 		finder, chosen := fresh, make([]int, len(pieces))
@@ -49,6 +49,22 @@ func TestSecondValueIsNotTakenForTheFirst(t *testing.T) {
 			value := append(make([]byte, 0, 64), text...)
 			if got, want := finder.FindInValue(value), (&Finder{Clock: true, Genre: log}).Find(value, len(value)); got != want {
 				t.Errorf("%q after %q gave %x, want %x", text, pair[0], got, want)
+			}
+		}
+	}
+}
+
+func TestPatternIsMatchedAgainWhereMoreThanTheDayMatters(t *testing.T) {
+	for _, c := range [][3]string{
+		{"%Y-%d-%b", "2024-9-Mar 10:00:00", "2024-9-MarT10:00:00"}, {"%F %H", "2024-03-09 10:00:00", "2024-03-09 24:00:00"},
+		{"%d%m%Y", " 9032024", " 9032024"}, {"%H %F", "1 2024-3-9", "1 2024-3-9"},
+	} {
+		pattern, _ := Compile(c[0])
+		finder := Finder{Pattern: pattern}
+		for _, text := range c[1:] {
+			value := append(make([]byte, 0, 64), text...)
+			if got, want := finder.FindInValue(value), (&Finder{Pattern: pattern}).Find(value, len(value)); got != want {
+				t.Errorf("%q gave %x for %q, want %x", c[0], got, text, want)
 			}
 		}
 	}
