@@ -56,6 +56,12 @@ func (r *rules) skipNote() string {
 // recentSlots covers 32 years of days without a collision.
 const recentSlots = 1 << 14
 
+// slotOf folds in the higher bits, in which alone dates without a time differ where minutes matter.
+func slotOf(stamp datetext.Stamp, grain datetext.Grain) uint16 {
+	number := stamp >> (grain & 63)
+	return uint16(number^number/recentSlots) % recentSlots
+}
+
 type recentStamp struct {
 	stamp datetext.Stamp
 	// With columns, nothing is counted here. head is then that of the stamp's keys, once that is known.
@@ -105,7 +111,7 @@ func (c *counter) Map(batch *record.Batch, emit *tally.Emitter) error {
 	if c.Year != 0 && batch.File != 0 && !c.final {
 		c.marker.mark(batch, c.indexes, c.stamps, emit)
 	}
-	if c.zone != nil {
+	if c.zone != nil && c.By.Grain() == datetext.Days {
 		c.noteUnconverted(batch)
 	}
 	c.count(batch)
@@ -114,11 +120,14 @@ func (c *counter) Map(batch *record.Batch, emit *tally.Emitter) error {
 }
 
 func (c *counter) noteUnconverted(batch *record.Batch) {
+	unconverted := c.skipped[:0]
 	for n, stamp := range c.stamps {
-		if !stamp.HasTime() && stamp != 0 && !stamp.IsUnclear() && !c.lacksTime(stamp) {
-			c.emit.Note(NotConverted, batch.Record(int(c.indexes[n])))
+		if !stamp.HasTime() && stamp != 0 && !stamp.IsUnclear() {
+			unconverted = append(unconverted, batch.Record(int(c.indexes[n])))
 		}
 	}
+	c.emit.Note(NotConverted, unconverted...)
+	c.skipped = unconverted
 }
 
 // count counts the listed records by their stamps.
@@ -144,7 +153,7 @@ func (c *counter) count(batch *record.Batch) {
 		stamp, r := c.stamps[n], batch.Record(int(c.indexes[n]))
 		// A stamp among the recent ones has passed review.
 		stamp = stamp.Truncate(grain)
-		slot := uint16(stamp>>grain) % recentSlots
+		slot := slotOf(stamp, grain)
 		if c.recent[slot].stamp != stamp || stamp.IsUnclear() {
 			if !c.review(stamp, r) {
 				c.skipped = append(c.skipped, r)
@@ -284,7 +293,7 @@ func (c *counter) gatherKnown(batch *record.Batch, n int) int {
 	grain := c.grain & 63
 	for ; n < len(c.stamps); n++ {
 		stamp := c.stamps[n].Truncate(grain)
-		recent := &c.recent[uint16(stamp>>grain)%recentSlots]
+		recent := &c.recent[slotOf(stamp, grain)]
 		if recent.stamp != stamp || recent.head == 0 || stamp.IsUnclear() {
 			break
 		}

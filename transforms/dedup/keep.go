@@ -62,7 +62,7 @@ func (k *ranker) rank(r record.Record, index int) ([]byte, error) {
 		stamp = k.finder.FindWhole(value)
 	}
 	switch {
-	case !isNumber && stamp == 0 && record.IsNull(string(value)):
+	case !isNumber && len(value) <= len("NULL") && record.IsNull(string(value)):
 		k.bytes = append(k.bytes[:0], rankOfEmpty)
 	case stamp != 0 && stamp.Only().Year() == 0:
 		return nil, fault.Input("dedup.Params.Keep cannot order the date %q, which can be read in several ways; write dates with the year first", value)

@@ -39,7 +39,7 @@ func isIdentifier(text []byte) bool {
 
 // hasHiddenOrder reports whether a text stands for an amount or a date, and would be put in the wrong order.
 func hasHiddenOrder(text []byte) bool {
-	return bytes.ContainsAny(text, allDigits) && (matches(hiddenOrders(), text) || startsWithMonth(text))
+	return (matches(hiddenOrders(), text) || startsWithMonth(text)) && !isIdentifier(text)
 }
 
 // hiddenOrders is compiled late, since most jobs have no use for it.

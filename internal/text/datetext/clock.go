@@ -16,6 +16,8 @@ func (t text) withClock(date found, year int) Stamp {
 		at++
 	} else if c == ' ' && isDigit(t.at(at+1)) {
 		at++
+	} else if c == ' ' && isPlainAfterDate[t.at(at+1)] {
+		return date.stamp
 	} else { // in prose, or in the next column
 		at = t.skipSpaces(t.skip(at, clockLeads...))
 	}
@@ -32,6 +34,19 @@ func (t text) withClock(date found, year int) Stamp {
 	}
 	return date.stamp | clock
 }
+
+// isPlainAfterDate has the letters with which neither a time of day nor its lead goes on after a space.
+var isPlainAfterDate = func() (isPlain [256]bool) {
+	for c := range isPlain {
+		isPlain[c] = isLetter(byte(c))
+	}
+	for _, lead := range clockLeads {
+		if lead[0] == ' ' {
+			isPlain[lead[1]] = false
+		}
+	}
+	return isPlain
+}()
 
 // hasTime reports whether a date has a time of day.
 func (t text) hasTime(date found) bool {
@@ -62,7 +77,7 @@ func (t text) clock(start int, day Stamp) (clock Stamp, end int) {
 	if half < 0 && t.wordFollows(end) && hour <= 23 && minute <= 59 {
 		return clock.At(hour, minute), end
 	}
-	if hours, after := t.meridiem(end); hours >= 0 && half < 0 {
+	if hours, after := t.meridiem(end); hours >= 0 && half < 0 && !t.nameGoesOn(after) {
 		half, end = hours, after
 	}
 	if half >= 0 && hour <= 12 {

@@ -34,7 +34,7 @@ func (f *Finder) rememberZone(t text, date found, stamp Stamp) {
 
 // Recall returns what FindInValue would, if what that has remembered is enough. Otherwise it returns 0.
 func (f *Finder) Recall(value []byte) Stamp {
-	if f.dates == nil {
+	if f.dates == nil || f.Pattern != nil && (f.Clock || len(f.Pattern.rest) > 0) {
 		return 0
 	}
 	t := text(value)
@@ -109,18 +109,21 @@ func (f *Finder) firstInValue(t text) found {
 // matchInValue is the same for a pattern. What follows a day that ends in a number cannot change it.
 func (f *Finder) matchInValue(t text) Stamp {
 	p := f.Pattern
-	if f.Clock || p.hasTime || p.steps[len(p.steps)-1].width() == 0 || t.at(0) == ' ' {
-		return f.Find(t, len(t))
-	}
 	known, key, size := f.placeOf(t)
-	stamp, end := p.match(t, 0)
-	if stamp == 0 {
+	if known == nil || p.day == nil || p.day[len(p.day)-1].width() == 0 || t.at(0) == ' ' {
 		return f.Find(t, len(t))
 	}
-	if known != nil && end == size {
-		*known = knownDate{key, stamp}
+	if known.spelling != key {
+		day, end := p.matchDay(t, 0)
+		if end != size {
+			return f.Find(t, len(t))
+		}
+		*known = knownDate{key, day}
 	}
-	return stamp
+	if stamp := p.matchRest(t, size, known.stamp, f.Clock); stamp != 0 {
+		return stamp
+	}
+	return f.Find(t, len(t))
 }
 
 // placeOf returns where the date that takes a value's first size bytes would be remembered, or nil.

@@ -17,7 +17,7 @@ func TestValuesMeanTheSameInAnyCompany(t *testing.T) {
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		fresh := Finder{Clock: rapid.Bool().Draw(t, "clock"), Genre: rapid.SampledFrom([]Genre{anyText, logOrTable, log}).Draw(t, "genre")}
-		if format := rapid.SampledFrom([]string{"", "", "%F", "%m-%d", "%F%t%H", "%m/%d/%Y", "%b %d, %Y", "%Y-%b-%d", "%d.%m"}).Draw(t, "format"); format != "" {
+		if format := rapid.SampledFrom([]string{"", "", "%F", "%m-%d", "%F%t%H", "%m/%d/%Y", "%b %d, %Y", "%Y-%b-%d", "%d.%m", "%F %H:%M", "%FT%R", "%m/%d/%Y %I:%M %p"}).Draw(t, "format"); format != "" {
 			fresh.Pattern, _ = Compile(format)
 		}
 		finder, chosen := fresh, make([]int, len(pieces))

@@ -126,7 +126,7 @@ func (t text) meridiem(at int) (hours, end int) {
 		return -1, at
 	}
 	for _, h := range halves {
-		if end := t.skipWord(at, h.word); end > at && !isLetter(t.at(end)) && (t[at] >= 0x80 || !t.nameGoesOn(end)) {
+		if end := t.skipWord(at, h.word); end > at && !isLetter(t.at(end)) {
 			return h.hours, end
 		}
 	}
@@ -139,7 +139,7 @@ func (t text) nameGoesOn(i int) bool {
 	switch c := t.at(i); c {
 	case '-', '.':
 		number := t.skipDigits(i + 1)
-		return isLetter(t.at(i+1)) || c == '-' && number > i+1 && number <= i+len("-001") && t.at(number) != ':'
+		return isLetter(t.at(i+1)) || c == '-' && t[i-1] >= 'a' && number > i+1 && number <= i+len("-001") && t.at(number) != ':'
 	default:
 		return isDigit(c) || c == '_'
 	}
