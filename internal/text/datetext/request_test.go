@@ -18,7 +18,7 @@ func TestRequestsEqualOtherLines(t *testing.T) {
 		for i := range 100_000 {
 			line := fmt.Appendf(nil, `%s - - [%02d/%s/2024:%02d:%02d:07 %s] "GET /2023-01-02 HTTP/1.1"`,
 				oneOf("1.2.3.4", "10.20.30.40", "255.255.255.255", "255.255.255.2555", "1.2.2020", "111.222.1.2.2020", "::1", "1710000000.5", ""),
-				28+i/7%4, []string{"Feb", "mar", "Xyz"}[i/50%3], random.IntN(25), random.IntN(62), []string{"+0000", "-0730", "+9900", "CEST "}[i/11%4])
+				28+i/7%4, []string{"Feb", "mar", "Xyz"}[i/50%3], random.IntN(25), random.IntN(62), []string{"+0000", "-0730", "+9900", "CEST ", "+01:00"}[i/11%5])
 			for random.IntN(3) == 0 {
 				line[random.IntN(min(len(line), 50))] = oneOf("0", "9", " ", ":", "/", "-", ".", "a", "]", "\x1b", "\xb0")[0]
 			}
