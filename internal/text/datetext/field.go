@@ -110,7 +110,7 @@ func (f *Finder) firstInValue(t text) found {
 func (f *Finder) matchInValue(t text) Stamp {
 	p := f.Pattern
 	known, key, size := f.placeOf(t)
-	if known == nil || p.day == nil || p.day[len(p.day)-1].width() == 0 || t.at(0) == ' ' {
+	if known == nil || p.day == nil || p.day[len(p.day)-1].width() == 0 {
 		return f.Find(t, len(t))
 	}
 	if known.spelling != key {

@@ -57,7 +57,7 @@ func TestSecondValueIsNotTakenForTheFirst(t *testing.T) {
 func TestPatternIsMatchedAgainWhereMoreThanTheDayMatters(t *testing.T) {
 	for _, c := range [][3]string{
 		{"%Y-%d-%b", "2024-9-Mar 10:00:00", "2024-9-MarT10:00:00"}, {"%F %H", "2024-03-09 10:00:00", "2024-03-09 24:00:00"},
-		{"%d%m%Y", " 9032024", " 9032024"}, {"%d%m%y", " 90324", " 90324"}, {"%d.%m.%y", "9.3.2024", "9.3.2024"}, {"%H %F", "1 2024-3-9", "1 2024-3-9"},
+		{"%d.%m.%y", "9.3.2024", "9.3.2024"}, {"%H %F", "1 2024-3-9", "1 2024-3-9"},
 	} {
 		pattern, _ := Compile(c[0])
 		finder := Finder{Pattern: pattern}

@@ -33,7 +33,7 @@ func (p *Pattern) nextStart(t text, at int) int {
 		for isDigit(t.at(start - 1)) {
 			start--
 		}
-		if start >= at && start < from {
+		if start >= at {
 			return start
 		}
 	}

@@ -86,7 +86,7 @@ func Compile(pattern string) (*Pattern, error) {
 
 func arrange(steps []step, hasTime bool) *Pattern {
 	p := &Pattern{rest: steps, first: steps[0], hasTime: hasTime}
-	if len(steps) > 1 && p.first.width() > 0 && steps[1].directive == 0 && steps[1].literal > ' ' && !isDigit(steps[1].literal) {
+	if len(steps) > 1 && p.first.width() > 0 && steps[1].directive == 0 && steps[1].literal > ' ' {
 		p.anchor = steps[1].literal
 	}
 	isOneOf := func(directives string) func(step) bool {

@@ -65,7 +65,7 @@ func (r *request) read(withZone bool) Stamp {
 		return date.stamp
 	}
 	zone, end := t.offset(requestZone + 1)
-	if t[requestZone] != ' ' || end != len(t)-1 || t[end] != ']' {
+	if t[requestZone] != ' ' || end != len(t)-1 {
 		return 0
 	}
 	return date.stamp.in(zone)
