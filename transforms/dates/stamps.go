@@ -2,7 +2,6 @@ package dates
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 
 	"github.com/beamtally/beamtally/internal/text/datetext"
@@ -160,7 +159,10 @@ func (c *counter) findInField(batch *record.Batch, index int) datetext.Stamp {
 		}
 	}
 	// A date, its time and its offset may be several such fields.
-	return cmp.Or(c.finder.Find(batch.Text[field.Start:batch.Records[index].End], len(value)), c.findInValue(value))
+	if stamp := c.finder.Find(batch.Text[field.Start:batch.Records[index].End], len(value)); stamp != 0 {
+		return stamp
+	}
+	return c.findInValue(value)
 }
 
 // findInValue is for a value that is known to be a time, and so may be a bare epoch.

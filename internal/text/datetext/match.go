@@ -23,6 +23,9 @@ func (p *Pattern) find(t text, limit int, clock bool, last *recent) Stamp {
 
 // nextStart returns the first place from at on where a match could start, or the text's end.
 func (p *Pattern) nextStart(t text, at int) int {
+	if p.isAlone() && len(t) >= shortestEpoch {
+		return t.nextLongNumber(at)
+	}
 	for from := at; p.anchor != 0; from++ {
 		ahead := bytes.IndexByte(t[from:], p.anchor)
 		if ahead < 0 {
@@ -50,6 +53,31 @@ func (p *Pattern) nextStart(t text, at int) int {
 	return at
 }
 
+// isAlone reports whether the pattern is just %s, since no other step gives a day.
+func (p *Pattern) isAlone() bool { return len(p.day)+len(p.rest) == 1 }
+
+// shortestEpoch is the number of digits from 1973 on.
+const shortestEpoch = 9
+
+// nextLongNumber returns the start of the next number that is long enough for an epoch, or the text's end. It
+// looks at each place from its far end, which mostly rules out all that lies before.
+func (t text) nextLongNumber(at int) int {
+	if isDigit(t.at(at - 1)) {
+		at = t.skipDigits(at)
+	}
+	for at+shortestEpoch <= len(t) {
+		start := at + shortestEpoch
+		for start > at && isDigit(t[start-1]) {
+			start--
+		}
+		if start == at {
+			return at
+		}
+		at = start
+	}
+	return len(t)
+}
+
 // matchDay returns where the day's steps end, or -1.
 func (p *Pattern) matchDay(t text, at int) (day Stamp, end int) {
 	var r reading
@@ -65,7 +93,7 @@ func (p *Pattern) matchDay(t text, at int) (day Stamp, end int) {
 // matchRest goes on where matchDay has ended.
 func (p *Pattern) matchRest(t text, at int, day Stamp, clock bool) Stamp {
 	r := reading{year: day.Year(), month: day.Month(), day: day.Day()}
-	at = r.readAll(t, at, p.rest, len(p.day)+len(p.rest) == 1)
+	at = r.readAll(t, at, p.rest, p.isAlone())
 	if at < 0 || isDigit(t.at(at-1)) && isDigit(t.at(at)) {
 		return 0
 	}
@@ -210,7 +238,7 @@ func (t text) epoch(at int, vouched bool) (Stamp, int) {
 	end := t.skipDigits(at)
 	size := end - at
 	switch {
-	case size == 0, size < secondsDigits-1 && !vouched && size != len(t):
+	case size == 0, size < shortestEpoch && !vouched && size != len(t):
 		return 0, at
 	case size > 19, size > secondsDigits && (size-secondsDigits)%3 == 1:
 		return 0, at
