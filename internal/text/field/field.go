@@ -1,4 +1,4 @@
-// Package field finds one field of a line.
+// Package field finds one delimited field of a line.
 package field
 
 import (
@@ -7,17 +7,15 @@ import (
 	"unicode/utf8"
 
 	"github.com/beamtally/beamtally/fault"
-	"github.com/beamtally/beamtally/io/record/scan"
 )
 
-// A Selector picks a field, counted from 1. Fields lie between runs of spaces and
-// tabs or, if there is a delimiter, between those, with CSV's quoting.
+// A Selector picks a field, counted from 1. Fields lie between delimiters, with CSV's quoting.
 type Selector struct {
 	number    int
 	delimiter []byte
 }
 
-// New returns a selector for a field, or for the whole line if number is 0.
+// New returns a selector for a field. One without a delimiter must not be used.
 func New(number int, delimiter string) (Selector, error) {
 	if utf8.RuneCountInString(delimiter) > 1 || strings.ContainsAny(delimiter, "\"\r\n") {
 		return Selector{}, fault.Params("a delimiter must be one character, and no quote or line end, not %q", delimiter)
@@ -25,18 +23,9 @@ func New(number int, delimiter string) (Selector, error) {
 	return Selector{number, []byte(delimiter)}, nil
 }
 
-// Delimited reports whether fields lie between delimiters, and not blanks.
-func (s Selector) Delimited() bool { return len(s.delimiter) > 0 }
-
 // Find returns where the field is, quotes included, and whether line has it. An
 // empty line has no fields.
 func (s Selector) Find(line []byte) (start, end int, ok bool) {
-	switch {
-	case s.number == 0:
-		return 0, len(line), true
-	case !s.Delimited():
-		return scan.BetweenBlanks(line, s.number)
-	}
 	for left := s.number; ; left-- {
 		end = start + s.quotedLength(line[start:])
 		next := bytes.Index(line[end:], s.delimiter)
@@ -73,9 +62,6 @@ func (s Selector) quotedLength(text []byte) int {
 
 // Value returns a field that Find found, without its quoting. It may use buffer.
 func (s Selector) Value(raw []byte, buffer *[]byte) []byte {
-	if !s.Delimited() {
-		return raw
-	}
 	end := s.quotedLength(raw)
 	if end == 0 {
 		return raw

@@ -19,7 +19,9 @@ type rules struct {
 	// dropsMarks is for the byte order marks that joined files have at the start of a line.
 	dropsMarks bool
 	cutAt      []byte
-	selectors  []field.Selector
+	// numbers holds those of the fields. They have selectors if there is a delimiter, and otherwise lie between blanks.
+	numbers   []int
+	selectors []field.Selector
 }
 
 func compile(request record.Request) (rules, error) {
@@ -28,6 +30,9 @@ func compile(request record.Request) (rules, error) {
 		number := record.Number(name)
 		if number == 0 {
 			return r, fault.Params("the fields of a line are counted from 1, so none is called %q", name)
+		}
+		if r.numbers = append(r.numbers, number); request.Delimiter == "" {
+			continue
 		}
 		selector, err := field.New(number, request.Delimiter)
 		if err != nil {
@@ -128,14 +133,14 @@ func (p *parser) deliverWords(use func(*record.Batch) error) error {
 func (p *parser) deliverLines(lines []scan.Span, use func(*record.Batch) error) error {
 	b := &p.batch
 	size := len(b.Text)
-	b.Reset(size, len(p.selectors)+min(len(b.Member), 1))
+	b.Reset(size, len(p.numbers)+min(len(b.Member), 1))
 	b.Records = lines
 	for i := 0; len(p.cutAt) > 0 && i < len(lines); i++ {
 		if at := bytes.LastIndex(lines[i].In(b.Text), p.cutAt); at >= 0 {
 			lines[i].End = lines[i].Start + uint32(at)
 		}
 	}
-	if last := len(p.selectors); p.members != nil {
+	if last := len(p.numbers); p.members != nil {
 		b.Fields[last] = p.members.AppendValues(b.Fields[last])
 	}
 	if p.values {
@@ -144,8 +149,11 @@ func (p *parser) deliverLines(lines []scan.Span, use func(*record.Batch) error) 
 			b.ValueEnds = append(b.ValueEnds, i+1)
 		}
 	}
+	b.BetweenBlanks = len(p.selectors) < len(p.numbers)
+	for i := 0; b.BetweenBlanks && i < len(p.numbers); i++ {
+		b.Fields[i] = scan.AppendBetweenBlanks(b.Fields[i], b.Text, lines, p.numbers[i])
+	}
 	for i, selector := range p.selectors {
-		b.BetweenBlanks = !selector.Delimited()
 		for _, line := range lines {
 			b.Fields[i] = append(b.Fields[i], p.find(selector, line))
 		}

@@ -32,8 +32,37 @@ func (c *Classes) Skip(text []byte) int {
 
 var blanks = NewClasses(" \t")
 
-// BetweenBlanks returns the nth of the fields that lie between runs of spaces and tabs, counted from 1.
-func BetweenBlanks(line []byte, n int) (start, end int, ok bool) {
+// AppendBetweenBlanks appends, for each line, the nth of the fields that lie between runs of spaces and tabs, or
+// the zero span. Fields count from 1. The lines must be in order.
+func AppendBetweenBlanks(fields []Span, text []byte, lines []Span, n int) []Span {
+	// Short lines share a mask. This one has the bytes from base on that are no blanks, up to reach.
+	var filled uint64
+	var base, reach uint32
+	for _, line := range lines {
+		if line.End-line.Start >= stride {
+			fields = append(fields, betweenBlanks(text, line, n))
+			continue
+		}
+		if line.End >= reach {
+			base, reach, filled = line.Start, line.Start+stride, ^blanks.First(text[line.Start:])
+		}
+		within := filled >> ((line.Start - base) % stride) & (1<<(line.End-line.Start) - 1)
+		starts, ends := within&^(within<<1), within<<1&^within
+		for skip := min(n, stride); skip > 1; skip-- {
+			starts, ends = starts&(starts-1), ends&(ends-1)
+		}
+		var field Span
+		if starts != 0 {
+			field = Span{line.Start + uint32(bits.TrailingZeros64(starts)), line.Start + uint32(bits.TrailingZeros64(ends))}
+		}
+		fields = append(fields, field)
+	}
+	return fields
+}
+
+// betweenBlanks is for one line of any length.
+func betweenBlanks(text []byte, span Span, n int) (field Span) {
+	line, hasStarted := span.In(text), false
 	// A field has two edges: its first byte, and the one after its last.
 	skip, carry := 2*(n-1), uint64(0)
 	for at := 0; at <= len(line); at += stride {
@@ -47,12 +76,12 @@ func BetweenBlanks(line []byte, n int) (start, end int, ok bool) {
 		for ; skip > 0; skip-- {
 			edges &= edges - 1
 		}
-		if !ok {
-			start, ok, edges = at+bits.TrailingZeros64(edges), true, edges&(edges-1)
+		if !hasStarted {
+			field.Start, hasStarted, edges = span.Start+uint32(at+bits.TrailingZeros64(edges)), true, edges&(edges-1)
 		}
 		if edges != 0 {
-			return start, at + bits.TrailingZeros64(edges), true
+			return Span{field.Start, span.Start + uint32(at+bits.TrailingZeros64(edges))}
 		}
 	}
-	return 0, 0, false
+	return Span{}
 }

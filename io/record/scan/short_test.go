@@ -28,12 +28,18 @@ func TestSkip(t *testing.T) {
 
 func TestBetweenBlanks(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		line := drawText(t, "abcd \t\f\xa0")
-		fields := bytes.FieldsFunc(line, func(r rune) bool { return r == ' ' || r == '\t' })
-		for n := 1; n <= len(fields)+1; n++ {
-			start, end, ok := BetweenBlanks(line, n)
-			if ok != (n <= len(fields)) || ok && !bytes.Equal(line[start:end], fields[n-1]) {
-				t.Fatalf("field %d is %d to %d, %v", n, start, end, ok)
+		text := drawText(t, "abcd \t\f\xa0")
+		var lines []Span
+		for at := 0; at < len(text); at += rapid.IntRange(1, 2).Draw(t, "gap") {
+			end := min(at+rapid.SampledFrom([]int{0, 1, 5, 11, 30, 62, 63, 64, 65, 200}).Draw(t, "size"), len(text))
+			lines, at = append(lines, Span{uint32(at), uint32(end)}), end
+		}
+		for n := 1; n <= 60; n++ {
+			for i, got := range AppendBetweenBlanks(nil, text, lines, n) {
+				fields := bytes.FieldsFunc(lines[i].In(text), func(r rune) bool { return r == ' ' || r == '\t' })
+				if n > len(fields) && got != (Span{}) || n <= len(fields) && !bytes.Equal(got.In(text), fields[n-1]) {
+					t.Fatalf("field %d of %v is %v", n, lines[i], got)
+				}
 			}
 		}
 	})
