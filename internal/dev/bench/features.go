@@ -114,6 +114,13 @@ func featureRows() []row {
 		matchingDays("in any case", `(?i)firefox`), matchingDays("one of two", `Firefox|Safari`),
 		tableRow("per day by --date-format, JSON log", "datecount --date-format=%Y-%m-%d", jsonLog, lines, "tsv",
 			count(`substring(line, position('"time":"' in line) + 8, 10)`)),
+		tableRow("per day by --date-format, access log", "datecount --date-format=%d/%b/%Y", accessLog, lines, "tsv",
+			count(`substring(line, position('[' in line) + 1, 11)`)),
+		tableRow("per day by --date-format, 09.03.2024 in no order", "datecount --date-format=%d.%m.%Y", dottedExport,
+			exported(`parseDateTime(at, '%d.%m.%Y %H:%i')`, `strptime("at", '%d.%m.%Y %H:%M')`), "tsv", count(`t::date`)),
+		tableRow("values of a field, short lines", "wordcount --field=2", shortLines, [2]string{
+			`(select splitByChar(' ', line)[2] as kind from ` + clickHouseLines + `)`, `(select split_part(line, ' ', 2) as kind from ` + duckLines + `)`,
+		}, "tsv", count(`kind`)),
 		tableRow("values of a column, CSV", "wordcount --tokenizer=none --field=email", orders, csv, "tsv", count(`email`)),
 		tableRow("values of a column, Parquet", "wordcount --tokenizer=none --field=email", ordersParquet, parquet, "tsv", count(`email`)),
 		tableRow("values of a field, access log", "wordcount --field=7", accessLog, [2]string{
