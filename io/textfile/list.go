@@ -27,7 +27,7 @@ func List(ctx context.Context, params Params) (*Input, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &Input{params: params, text: text, Results: map[storage.Path]*result.Description{}, targets: map[storage.Path]storage.Path{}}
+	in := &Input{params: params, text: text, Results: map[storage.Path]*result.Description{}}
 	var faults []error
 	for _, path := range params.Paths {
 		if err := in.addPath(ctx, path); err != nil {
@@ -177,9 +177,7 @@ func (in *Input) addFile(ctx context.Context, file storage.Info, layout *result.
 	if limit := cmp.Or(in.params.MaxFiles, defaultMaxFiles); in.weight > limit*usualPath {
 		return fault.Limit("the input has more than the limit of %d files, where a path counts once for each 100 bytes\nRaise textfile.Params.MaxFiles, or join small files first", limit)
 	}
-	if file.Link && file.Kind == storage.File {
-		in.targets[file.Path] = file.Path.Real()
-	}
+	in.hasLinks = in.hasLinks || file.Link && file.Kind == storage.File
 	file, err := in.pin(ctx, file)
 	if file.Open {
 		in.Open = append(in.Open, file.Path)
@@ -225,7 +223,10 @@ func (in *Input) pin(ctx context.Context, file storage.Info) (storage.Info, erro
 func (in *Input) findRepeated() error {
 	times := make(map[storage.Path]uint8, len(in.files))
 	for _, file := range in.files {
-		path := cmp.Or(in.targets[file.Path], file.Path)
+		path := file.Path
+		if in.hasLinks && file.Kind == storage.File {
+			path = path.Real()
+		}
 		if times[path] == 1 {
 			if file.Kind == storage.Pipe {
 				return fmt.Errorf("input %s is named twice, but a pipe can be read only once", file.Path)

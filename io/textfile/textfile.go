@@ -113,8 +113,8 @@ type Input struct {
 	listed []*splitsFn
 	// weight is what the files take of MaxFiles, in bytes of paths.
 	weight int
-	// targets has the file that each link among the files leads to.
-	targets map[storage.Path]storage.Path
+	// hasLinks is set if any of the files is a link.
+	hasLinks bool
 	// lastDescribed is the folder of the last part that was named by itself.
 	lastDescribed storage.Path
 }

@@ -70,7 +70,7 @@ func (i *invocation) summarize(job *pipelines.Job) error {
 		read += fmt.Sprintf(" (%s left out by --where)", humanize.Comma(totals.Filtered))
 	}
 	if totals.Filtered > 0 && totals.Filtered == totals.Lines {
-		i.warn(fmt.Sprintf("no %s passed --where, whose = compares the whole value as text", unit))
+		i.warn(fmt.Sprintf("no %s passed --where", unit))
 	}
 	for _, phrase := range slices.Sorted(maps.Keys(totals.Notes)) {
 		note := totals.Notes[phrase]

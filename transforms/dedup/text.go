@@ -29,9 +29,12 @@ func appendTextRank(dst, text []byte) []byte {
 	return dst
 }
 
-// isIdentifier is for a UUID, a ULID and the like, whose digits are no numbers.
+// isIdentifier is for a hash, a UUID, a ULID and the like, whose digits are no numbers.
 func isIdentifier(text []byte) bool {
-	const shortest, hexadecimal = 16, allDigits + "abcdefABCDEF-"
+	const shortestHash, shortest, hexadecimal = 7, 16, allDigits + "abcdefABCDEF-"
+	if len(text) >= shortestHash && len(bytes.Trim(text, allDigits+"abcdef")) == 0 {
+		return true
+	}
 	isOther := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 	return len(text) >= shortest && bytes.ContainsAny(bytes.TrimRight(text, allDigits), allDigits) &&
 		(!bytes.ContainsFunc(text, isOther) || len(bytes.Trim(text, hexadecimal)) == 0)
@@ -44,15 +47,15 @@ func hasHiddenOrder(text []byte) bool {
 
 // hiddenOrders is compiled late, since most jobs have no use for it.
 var hiddenOrders = sync.OnceValue(func() *pattern.Pattern {
-	const formatting = `.,'’%()\s\pZ\p{Sc}`
-	const number = `[-+−` + formatting + `]*\d[-+−\d` + formatting + `]*`
+	const mark = `[.,'’\s\pZ]`
 	compiled, _ := pattern.Compile(`^(?:` + strings.Join([]string{
-		`[-+−\d]*[` + formatting + `]` + number, // $5 and 1,234
-		number + `[` + formatting + `]`,         // 5%
-		`[-+]?\d[\d.,]*[\s\pZ]?\pL+`,            // 900MB and 9,00 zł
-		`[A-Z]{1,3}\p{Sc}?[\s\pZ]\d+[.,]\d.*`,   // USD 9.50
-		`\d\d?(?:/\d|\.\d+\.\d+ ).*`,            // 12/2023, and a date with a time that is not understood
-		`\{.*\d.*`,                              // {"$numberLong":"9"}
+		`[-+−(.\p{Sc}]+` + mark + `?\d.*`,                         // -5°C and $1.5M
+		`\d{1,3}` + mark + `\d.*`,                                 // 1,234 and 9.5 m²
+		`\d+(?:` + mark + `\d+)*` + mark + `?(?:\pL+|[-%\p{Sc}])`, // 900MB and 5%
+		`\d{4,}(?:` + mark + `\d+)+`,                              // 1234,5
+		`[A-Z]{1,3}\p{Sc}?[\s\pZ]\d+[.,]\d.*`,                     // USD 9.50
+		`\d\d?[-/]\d.*`,                                           // 12/2023
+		`\{.*\d.*`,                                                // {"$numberLong":"9"}
 	}, "|") + `)$`) // which a test shows to be valid
 	return compiled
 })
@@ -65,7 +68,7 @@ func matches(p *pattern.Pattern, text []byte) bool {
 
 // startsWithMonth is for Dec 2023, Mar-24 and 9-Mar-24.
 func startsWithMonth(text []byte) bool {
-	text = bytes.TrimLeft(text[:min(len(text), len("09-September-2"))], allDigits+"- ")
-	end := bytes.IndexAny(text, "- ")
+	text = bytes.TrimLeft(text[:min(len(text), len("09-September-2"))], allDigits+"-/ ")
+	end := bytes.IndexAny(text, "-/ ")
 	return end > 0 && end+1 < len(text) && isDigit(text[end+1]) && datetext.IsMonth(text[:end])
 }

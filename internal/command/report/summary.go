@@ -64,8 +64,10 @@ func (f *findings) summarize() (s summary) {
 		s.Facts = append(s.Facts, fact{cmp.Or(f.unit, "lines") + " " + harmless(phrase), humanize.Comma(totals.Notes[phrase])})
 	}
 	if f.isCut() {
-		s.Caveat = fmt.Sprintf("The list is cut: it has %s of the %s %ss. Totals and shares are of them all.",
-			humanize.Comma(totals.Written), humanize.Comma(totals.Distinct), harmless(f.keyName))
+		s.Caveat = fmt.Sprintf("The list is cut: it has %s of the %s %ss.", humanize.Comma(totals.Written), humanize.Comma(totals.Distinct), harmless(f.keyName))
+		if s.Total > 0 {
+			s.Caveat += " Totals and shares are of them all."
+		}
 	}
 	return s
 }

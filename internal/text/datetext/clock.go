@@ -12,13 +12,12 @@ func (t text) withClock(date found, year int) Stamp {
 	if t.at(at) == 'T' && t.skipDigits(at+1) >= at+len("T1015") {
 		return date.stamp | t.basicClock(at+1, day)
 	}
-	if c := t.at(at); c == 'T' || c == 't' || c == ':' || c == '_' || c == '-' {
+	switch c := t.at(at); {
+	case c == 'T' || c == 't' || c == ':' || c == '_' || c == '-', c == ' ' && isDigit(t.at(at+1)):
 		at++
-	} else if c == ' ' && isDigit(t.at(at+1)) {
-		at++
-	} else if c == ' ' && isPlainAfterDate[t.at(at+1)] {
+	case c == ' ' && isPlainAfterDate[t.at(at+1)]:
 		return date.stamp
-	} else { // in prose, or in the next column
+	default: // in prose, or in the next column
 		at = t.skipSpaces(t.skip(at, clockLeads...))
 	}
 	clock, end := t.clock(at, day)
@@ -77,7 +76,9 @@ func (t text) clock(start int, day Stamp) (clock Stamp, end int) {
 	if half < 0 && t.wordFollows(end) && hour <= 23 && minute <= 59 {
 		return clock.At(hour, minute), end
 	}
-	if hours, after := t.meridiem(end); hours >= 0 && half < 0 && !t.nameGoesOn(after) {
+	// After a log's time, a word in lower case may start the name of a host.
+	mayBeHost := end == at+len("09:15:00") && t.at(end) == ' ' && t.at(end+1) >= 'a'
+	if hours, after := t.meridiem(end); hours >= 0 && half < 0 && (!mayBeHost || !t.nameGoesOn(after)) {
 		half, end = hours, after
 	}
 	if half >= 0 && hour <= 12 {

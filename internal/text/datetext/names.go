@@ -139,7 +139,7 @@ func (t text) nameGoesOn(i int) bool {
 	switch c := t.at(i); c {
 	case '-', '.':
 		number := t.skipDigits(i + 1)
-		return isLetter(t.at(i+1)) || c == '-' && t[i-1] >= 'a' && number > i+1 && number <= i+len("-001") && t.at(number) != ':'
+		return isLetter(t.at(i+1)) || c == '-' && number > i+1 && number <= i+len("-001") && t.at(number) != ':'
 	default:
 		return isDigit(c) || c == '_'
 	}
