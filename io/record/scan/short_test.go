@@ -2,6 +2,7 @@ package scan
 
 import (
 	"bytes"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -27,20 +28,22 @@ func TestSkip(t *testing.T) {
 }
 
 func TestBetweenBlanks(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		text := drawText(t, "abcd \t\f\xa0")
-		var lines []Span
-		for at := 0; at < len(text); at += rapid.IntRange(1, 2).Draw(t, "gap") {
-			end := min(at+rapid.SampledFrom([]int{0, 1, 5, 11, 30, 62, 63, 64, 65, 200}).Draw(t, "size"), len(text))
-			lines, at = append(lines, Span{uint32(at), uint32(end)}), end
+	random := rand.New(rand.NewPCG(1, 2))
+	var text []byte
+	var lines []Span
+	for range 3000 {
+		start := len(text)
+		for range []int{0, 1, 2, 5, 5, 11, 11, 30, 62, 63, 64, 65, 200}[random.IntN(13)] {
+			text = append(text, "abcd \t\f\xa0"[random.IntN(8)])
 		}
-		for n := 1; n <= 60; n++ {
-			for i, got := range AppendBetweenBlanks(nil, text, lines, n) {
-				fields := bytes.FieldsFunc(lines[i].In(text), func(r rune) bool { return r == ' ' || r == '\t' })
-				if n > len(fields) && got != (Span{}) || n <= len(fields) && !bytes.Equal(got.In(text), fields[n-1]) {
-					t.Fatalf("field %d of %v is %v", n, lines[i], got)
-				}
+		lines, text = append(lines, Span{uint32(start), uint32(len(text))}), append(text, '\n')
+	}
+	for n := 1; n <= 70; n++ {
+		for i, got := range AppendBetweenBlanks(nil, text, lines, n) {
+			fields := bytes.FieldsFunc(lines[i].In(text), func(r rune) bool { return r == ' ' || r == '\t' })
+			if n > len(fields) && got != (Span{}) || n <= len(fields) && !bytes.Equal(got.In(text), fields[n-1]) {
+				t.Fatalf("field %d of %v is %v", n, lines[i], got)
 			}
 		}
-	})
+	}
 }
