@@ -48,14 +48,15 @@ func hasHiddenOrder(text []byte) bool {
 // hiddenOrders is compiled late, since most jobs have no use for it.
 var hiddenOrders = sync.OnceValue(func() *pattern.Pattern {
 	const mark = `[.,'’\s\pZ]`
+	const formatting, numeric = `(?:` + mark + `|[%()\p{Sc}])`, `(?:` + mark + `|[-+−\d%()\p{Sc}])*`
 	compiled, _ := pattern.Compile(`^(?:` + strings.Join([]string{
-		`[-+−(.\p{Sc}]+` + mark + `?\d.*`,                         // -5°C and $1.5M
-		`\d{1,3}` + mark + `\d.*`,                                 // 1,234 and 9.5 m²
-		`\d+(?:` + mark + `\d+)*` + mark + `?(?:\pL+|[-%\p{Sc}])`, // 900MB and 5%
-		`\d{4,}(?:` + mark + `\d+)+`,                              // 1234,5
-		`[A-Z]{1,3}\p{Sc}?[\s\pZ]\d+[.,]\d.*`,                     // USD 9.50
-		`\d\d?[-/]\d.*`,                                           // 12/2023
-		`\{.*\d.*`,                                                // {"$numberLong":"9"}
+		`[-+−(.\p{Sc}]+` + mark + `?\d.*`,                                                       // -5°C and $1.5M
+		`\d{1,3}` + mark + `\d.*`,                                                               // 1,234 and 9.5 m²
+		`\d+(?:` + mark + `\d+)*` + mark + `?(?:\pL+|[-%\p{Sc}])`,                               // 900MB and 5%
+		numeric + `(?:\d` + numeric + formatting + `|` + formatting + numeric + `\d)` + numeric, // 1234,5 and € -5
+		`[A-Z]{1,3}\p{Sc}?[\s\pZ]\d+[.,]\d.*`,                                                   // USD 9.50
+		`\d\d?[-/]\d.*`,                                                                         // 12/2023
+		`\{.*\d.*`,                                                                              // {"$numberLong":"9"}
 	}, "|") + `)$`) // which a test shows to be valid
 	return compiled
 })
