@@ -98,10 +98,9 @@ func (t *Table) Add(other Table) {
 	if second.Position < first.Position {
 		first, second = second, first
 	}
-	if first.Unlike == "" && !first.isLike(second) {
-		first.Unlike = second.File
-	}
-	if first.isLike(second) && second.Shape != nil && second.Shape.Dialect().Guarded {
+	if !first.isLike(second) {
+		first.Unlike = cmp.Or(first.Unlike, second.File)
+	} else if second.Shape != nil && second.Shape.Dialect().Guarded {
 		first.Shape = second.Shape
 	}
 	if len(first.Columns) > 0 && len(second.Columns) > 0 && !first.IsOpen() && !sameNames(first.Columns, second.Columns) {

@@ -87,7 +87,7 @@ func (c *calendar) beginning() (day datetext.Stamp) {
 	}
 	gapBefore := func(day datetext.Stamp) int64 {
 		at, _ := slices.BinarySearch(c.days, day)
-		return (Day.Between(c.days[(at+len(c.days)-1)%len(c.days)], day)+365)%366 + 1
+		return cmp.Or(daysAhead(c.days[(at+len(c.days)-1)%len(c.days)], day), daysOfAYear)
 	}
 	day = c.beginnings[0]
 	if gapBefore(c.days[0]) <= acrossNewYear || c.days[0] < day {

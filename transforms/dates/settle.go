@@ -48,15 +48,17 @@ func (r *rules) noDateError(totals tally.Totals) error {
 	}
 	first := totals.Notes[r.skipNote()].Example
 	message := fmt.Sprintf("no line has a date: looked for %s\nThe first line is %q. ", sought, first)
-	switch wrapper := regexp.MustCompile(`^\{[^{[]*"(\w+)": ?\[\s*\{`).FindStringSubmatch(first); {
-	case wrapper != nil:
+	if wrapper := regexp.MustCompile(`^\{[^{[]*"(\w+)": ?\[\s*\{`).FindStringSubmatch(first); wrapper != nil {
 		return fault.Input("%sIf the records are those in its array, take them out first, as with jq -c '.%s[]'", message, wrapper[1])
+	}
+	message += "Describe its date with dates.Params.Format, or "
+	switch {
 	case r.dateField() != "":
-		message += "Describe its date with dates.Params.Format, or check dates.Params.FieldName and textfile.Params.Delimiter"
+		message += "check dates.Params.FieldName and textfile.Params.Delimiter"
 	case startsLikeObject([]byte(first)):
-		message += "Describe its date with dates.Params.Format, or give a path such as commit.date as dates.Params.FieldName"
+		message += "give a path such as commit.date as dates.Params.FieldName"
 	default:
-		message += "Describe its date with dates.Params.Format, or give the number of its field as dates.Params.FieldName"
+		message += "give the number of its field as dates.Params.FieldName"
 	}
 	if totals.InvalidText.Count > 0 {
 		message += ", or name its encoding with textfile.Params.Encoding"

@@ -33,8 +33,8 @@ type marker struct {
 
 func (m *marker) mark(batch *record.Batch, indexes []int32, stamps []datetext.Stamp, emit *tally.Emitter) {
 	for n, stamp := range stamps {
-		day := stamp.Day()<<4 | stamp.Month()
-		if day == m.latest.Day()<<4|m.latest.Month() || stamp == 0 || stamp.Year() != 0 || stamp.NeedsOrder() || m.marks == mostMarks {
+		isMarked := stamp.Day() == m.latest.Day() && stamp.Month() == m.latest.Month()
+		if isMarked || stamp == 0 || stamp.Year() != 0 || stamp.NeedsOrder() || m.marks == mostMarks {
 			continue
 		}
 		date := datetext.Date(0, stamp.Month(), stamp.Day())

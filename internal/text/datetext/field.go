@@ -109,8 +109,11 @@ func (f *Finder) firstInValue(t text) found {
 // matchInValue is the same for a pattern. What follows a day that ends in a number cannot change it.
 func (f *Finder) matchInValue(t text) Stamp {
 	p := f.Pattern
+	if p.day == nil || p.day[len(p.day)-1].width() == 0 {
+		return f.Find(t, len(t))
+	}
 	known, key, size := f.placeOf(t)
-	if known == nil || p.day == nil || p.day[len(p.day)-1].width() == 0 {
+	if known == nil {
 		return f.Find(t, len(t))
 	}
 	if known.spelling != key {

@@ -69,10 +69,8 @@ func (f Format) Continue(text *blocks.Reader, file record.File, request record.R
 	if len(rows.rows) == 0 && !isAll && request.NamesAField() {
 		return nil, fault.Limit("line 1: no row ends within the first %s, so there is no header%s", humanize.IBytes(uint64(len(head))), quotingHint)
 	}
-	for i := 0; f.Guarded && f.Header == Yes && len(rows.rows) > 0 && i < len(rows.rows[0]); i++ {
-		if name := rows.rows[0][i]; escape.IsGuarded([]byte(name)) {
-			rows.rows[0][i] = name[1:]
-		}
+	if f.Guarded && f.Header == Yes && len(rows.rows) > 0 {
+		unguardNames(rows.rows[0])
 	}
 	s := &source{text: text, dialect: rows.dialect, position: file.Position, values: request.Values, width: rows.width, usualWidth: rows.width, skip: skipped}
 	s.guessesQuoting, s.guarded = f.Quoting == "" && rows.Quoting == Paired, f.Guarded
@@ -88,6 +86,14 @@ func (f Format) Continue(text *blocks.Reader, file record.File, request record.R
 	s.table.Shape = shape
 	text.CutBy(blocks.Sequential(func(text []byte, atEOF bool) (int, error) { return s.dialect.cut(text, atEOF), nil }))
 	return s, s.resolve(request, rows, header)
+}
+
+func unguardNames(header []string) {
+	for i, name := range header {
+		if escape.IsGuarded([]byte(name)) {
+			header[i] = name[1:]
+		}
+	}
 }
 
 // resolve finds the columns that are asked for.
