@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/beamtally/beamtally/internal/runner/meter"
 	"github.com/beamtally/beamtally/internal/text/stdout"
@@ -94,52 +93,4 @@ func (s *shell) print(ctx context.Context, patterns []string, unpack bool) error
 		return e.writeTo(ctx, out, unpack)
 	})
 	return cmp.Or(err, stdout.UnlessReaderLeft(out.Close()))
-}
-
-func (s *shell) getMerge(ctx context.Context, operands []string) error {
-	sources, target, err := resolveTransfer(ctx, s.config, s.config.Local(), operands)
-	if err != nil {
-		return err
-	}
-	var files []entry
-	var paths []storage.Path
-	for _, source := range sources {
-		found := []entry{source}
-		if source.Kind == storage.Folder {
-			if found, err = source.children(ctx); err != nil {
-				return err
-			}
-			found = slices.DeleteFunc(found, func(e entry) bool { return e.Kind == storage.Folder || isChecksum(e.Info) })
-		}
-		for _, file := range found {
-			if file.Info, err = storage.Pin(ctx, file.files, file.Info); err != nil {
-				return err
-			}
-			files, paths = append(files, file), append(paths, file.Path)
-		}
-	}
-	if _, err := storage.MkdirAll(ctx, target.files, target.path.Dir()); err != nil {
-		return err
-	}
-	if err := s.checkFree(ctx, target); err != nil {
-		return err
-	}
-	if within, err := s.config.FindWithin(ctx, target.path, paths...); within != "" || err != nil {
-		return cmp.Or(err, fmt.Errorf("cannot merge %s into itself", target.path))
-	}
-	options := optionsFor(files...)
-	ctx, stop := showProgress(ctx, options.SizeHint)
-	defer stop()
-	return s.write(ctx, target, options, func(w io.Writer) error {
-		for _, file := range files {
-			err := file.writeTo(ctx, w, false)
-			if err == nil && s.has("-nl") {
-				_, err = io.WriteString(w, "\n")
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
-	})
 }

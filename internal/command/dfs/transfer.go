@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/beamtally/beamtally/internal/command/terminal"
 	"github.com/beamtally/beamtally/io/storage"
 )
 
@@ -32,6 +33,9 @@ func resolveTransfer(ctx context.Context, from, to storage.Config, operands []st
 		operands = append(operands, ".")
 	}
 	last := len(operands) - 1
+	if operands[last] == "-" {
+		return nil, place{}, terminal.Usagef("the target cannot be -; print with -cat")
+	}
 	for _, pattern := range operands[:last] {
 		found, err := expand(ctx, from, pattern)
 		if err != nil {
