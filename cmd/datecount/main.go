@@ -31,7 +31,19 @@ func main() {
 			options.Text(flags, &params.By, "by", "PERIOD: minute, hour, day, week, month or year (day)")
 			options.Text(flags, &params.Format, "date-format", "FMT: a strptime pattern, such as %d/%m/%y or %s")
 			options.Count(flags, &params.Year, "year", "N: the year in which a log without years begins")
-			options.Text(flags, &params.FieldName, "field", "F: the field that has the date, by name or number")
+			flags.Parsed("field", "F: the date's field, by name or number; a second one is the time's", func(field string) error {
+				switch {
+				case field == "":
+					return errors.New("it is empty")
+				case params.FieldName == "":
+					params.FieldName = field
+				case params.TimeField == "":
+					params.TimeField = field
+				default:
+					return errors.New("it is for the date, and once more for the time")
+				}
+				return nil
+			})
 			options.Text(flags, &params.Group, "group", "F: count each value of this field apart")
 			options.Text(flags, &params.Distinct, "distinct", "F: count the different values of this field")
 			options.Text(flags, &params.Since, "since", "DATE: leave out what is before this, such as 2024-03-09")
@@ -52,7 +64,8 @@ func main() {
 		Validate: func() error { return params.Validate() }, //nolint:gocritic // a method value would copy params before the flags are read
 		FlagOf: map[string]string{
 			"dates.Params.By": "--by", "dates.Params.Format": "--date-format", "dates.Params.Year": "--year",
-			"dates.Params.FieldName": "--field", "dates.Params.Since": "--since", "dates.Params.Until": "--until", "dates.Params.Zone": "--tz",
+			"dates.Params.FieldName": "--field", "dates.Params.TimeField": "a second --field",
+			"dates.Params.Since": "--since", "dates.Params.Until": "--until", "dates.Params.Zone": "--tz",
 			"dates.Params.InputZone": "--input-tz", "dates.Params.Fill": "--fill", "dates.Params.Top": "--top",
 		},
 		Add: func(ctx context.Context, p *pipelines.Pipeline, settings command.Settings) (*pipelines.Job, error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -71,7 +72,8 @@ func readStopWords(ctx context.Context, file string, tokenizer words.Tokenizer) 
 	lines, err = input.ReadLines(ctx, limit)
 	// A line end parts words as well, and one string takes less memory than many.
 	if tokenizer != words.None {
-		lines = []string{strings.Join(lines, "\n")}
+		comments := regexp.MustCompile(`(?m)(^|[ \t])(#+ +|\| *)\pL.*`) // as Lucene's and Snowball's lists have them
+		lines = []string{comments.ReplaceAllString(strings.Join(lines, "\n"), "")}
 	}
 	return lines, input.Paths(), err
 }

@@ -1,9 +1,11 @@
 package partfile
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/text/stdout"
@@ -22,6 +24,8 @@ type rows struct {
 	rendering tally.Rendering
 	// begin writes what comes before the rows, and returns what takes them.
 	begin func(io.Writer) (io.WriteCloser, error)
+	// oneLineEach is set if a line end in a key would read as the start of another count.
+	oneLineEach bool
 }
 
 // rowsOf returns how runs are written. With repeat, each key is written as often as it was counted.
@@ -33,7 +37,8 @@ func (p Params) rowsOf(runs tally.Runs, repeat bool) (rows, error) {
 	layout.Counts = layout.Counts && !repeat
 	return rows{
 		layout: layout, codec: p.Compress, suffix: p.Compress.Suffix(),
-		rendering: tally.Rendering{Append: result.NewEncoder(layout).Append, Repeat: repeat},
+		oneLineEach: layout.Format == TSV && layout.Counts && !runs.Schema().Records && !strings.Contains(layout.Separator, "\n"),
+		rendering:   tally.Rendering{Append: result.NewEncoder(layout).Append, Repeat: repeat},
 		begin: func(w io.Writer) (_ io.WriteCloser, err error) {
 			if header := layout.Header(); header != "" {
 				_, err = io.WriteString(w, header)
@@ -79,11 +84,18 @@ func (r rows) write(ctx context.Context, runs tally.Runs, w io.Writer) (tally.To
 	if err != nil {
 		return tally.Totals{}, err
 	}
+	var lines int64
 	r.rendering.Write = func(chunk []byte) error {
+		if r.oneLineEach {
+			lines += int64(bytes.Count(chunk, []byte{'\n'}))
+		}
 		_, err := file.Write(chunk)
 		return err
 	}
 	totals, err := runs.Render(ctx, r.rendering)
+	if err == nil && lines > totals.Written {
+		err = fault.Input("a key has a line end, which would read as another row of TSV\nAdd partfile.Params.Format=csv, or set tally.Schema.AnyText in the job")
+	}
 	if err == nil {
 		err = file.Close()
 	}

@@ -82,6 +82,18 @@ func TestWriteRefuses(t *testing.T) {
 	}
 }
 
+func TestALineEndDoesNotMakeARowOfTSV(t *testing.T) {
+	out := claim(t, Params{Dir: filepath.Join(t.TempDir(), "out")})
+	p, s := beam.NewPipelineWithRoot()
+	Write(s, stats.Count(s, beam.Create(s, "a\t7\nb", "b")), out)
+	_, err := beam.Run(t.Context(), "direct", p)
+	if err = fault.Cause(err); !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), "a key has a line end") {
+		t.Errorf("got %v", err)
+	}
+	testenv.Must(t, out.Close(t.Context()))
+	wantFiles(t, out, map[string]string{})
+}
+
 func TestReadGivesWhatWasWritten(t *testing.T) {
 	keys := []string{"=1", "'=1", "a,\"b\"", "caf\xe9", "cr\r", "word,count", "=1"}
 	for _, params := range []Params{{Separator: "::"}, {Format: CSV, KeyName: "word", Parts: 3, Compress: codec.Zstd}, {Format: JSON, Prefix: "x"}} {

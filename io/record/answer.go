@@ -44,7 +44,7 @@ func NewAnswerer(query Query, conditions []Condition, file storage.Path) *Answer
 	a := &Answerer{query: query, conditions: conditions}
 	a.request = Request{
 		FieldsOnly: query.FieldsOnly || query.Unit != Whole, WantsHead: query.WantsHead, Pick: query.Pick, Delimiter: query.Delimiter,
-		Values: query.Unit != Whole && len(query.Fields) == 0 || query.AllValues,
+		Values: query.Unit != Whole && len(query.Fields) == 0 || query.AllValues, Verbatim: query.Verbatim,
 	}
 	for _, name := range query.Names {
 		if _, isPartition := partitionOf(file, name); !isPartition {
@@ -82,7 +82,7 @@ func (a *Answerer) addField(field string, file storage.Path) origin {
 	} else if field != "" {
 		from.index, a.request.Fields = len(a.request.Fields), append(a.request.Fields, field)
 	} else {
-		a.request.FieldsOnly = false
+		a.request.FieldsOnly, a.request.Readable = false, true
 	}
 	return from
 }
@@ -234,6 +234,8 @@ func (a *Answerer) applyConditions(in *Batch) {
 		switch condition := &a.conditions[i]; {
 		case from.index >= 0:
 			a.kept = condition.keep(a.kept, in.Text, in.Fields[from.index])
+		case from.index == isRecord && len(in.Readable) > 0:
+			a.kept = condition.keep(a.kept, in.Text, in.Readable)
 		case from.index == isRecord:
 			a.kept = condition.keep(a.kept, in.Text, in.Records)
 		case !condition.holds(from.fixed):

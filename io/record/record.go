@@ -38,6 +38,9 @@ type Query struct {
 	// FieldsOnly says that the job looks at no record's whole text, so that other columns
 	// need not be read.
 	FieldsOnly bool
+	// Verbatim says that records will be written again by their [Shape]. Their text is then whatever
+	// that needs, which for Parquet is binary.
+	Verbatim bool
 	// AllValues lets a job ask a whole record for its values.
 	AllValues bool
 	// Unpacks asks for the values within a field that is a list or an object. They are then the record's
@@ -85,6 +88,8 @@ type Batch struct {
 	Text []byte
 	// Records holds each record without its line end.
 	Records []scan.Span
+	// Readable, if set, holds them as text, where Records are binary.
+	Readable []scan.Span
 	// Fields holds, for each field of the query, its value in each record. Values have
 	// no quotes or escapes. One that a record lacks is [Missing].
 	Fields [][]scan.Span
@@ -157,7 +162,7 @@ type Record struct {
 	index int
 }
 
-// Text returns the whole record.
+// Text returns the whole record. A row of Parquet is its values with commas between them, unless the query is Verbatim.
 func (r Record) Text() []byte { return r.batch.Records[r.index].In(r.batch.Text) }
 
 // Field returns the value of the query's field at an index, and whether r has it.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/beamtally/beamtally/internal/ahead"
 	"github.com/beamtally/beamtally/io/codec"
@@ -34,17 +35,18 @@ type Resumer interface {
 // A Request is what a format is asked for. A [Reader] makes the rest of a [Query] out of that.
 type Request struct {
 	// These are as in a query.
-	Fields                           []string
-	FieldsOnly, WantsHead, Unchanged bool
-	Pick                             func(Sample) (column int, err error)
-	Wanted                           func(position uint64) bool
-	Resolution                       Resolution
-	Delimiter                        string
+	Fields                []string
+	FieldsOnly, WantsHead bool
+	Verbatim, Unchanged   bool
+	Pick                  func(Sample) (column int, err error)
+	Wanted                func(position uint64) bool
+	Resolution            Resolution
+	Delimiter             string
 
 	// Names holds the Fields, and the query's Names.
 	Names []string
-	// Values asks for a batch's Values.
-	Values bool
+	// Values asks for a batch's Values, and Readable for those if it is Verbatim.
+	Values, Readable bool
 	// Unpacked is how many of the last Fields are only needed for their values. A list or an object in one of
 	// those is then missing, and the values within it are among the batch's Values.
 	Unpacked int
@@ -157,10 +159,15 @@ func (f File) SectionRoom() uint64 {
 	return f.Room / uint64(f.Size/f.Section+1)
 }
 
-// Suffix returns the suffix under the codec's, in lower case.
+// Suffix returns the suffix under the codec's and any rotation's, in lower case.
 func (f File) Suffix() string {
 	name := strings.ToLower(f.Path.Base())
-	return path.Ext(strings.TrimSuffix(name, codec.ForFile(name).Suffix()))
+	name = strings.TrimSuffix(name, codec.ForFile(name).Suffix())
+	// Rotation adds a number or a date, as in events.jsonl.1 and a.csv-20240309.
+	if stem := strings.TrimRight(name, "0123456789._-"); stem != name && !unicode.IsDigit(rune(name[len(stem)])) {
+		name = stem
+	}
+	return path.Ext(name)
 }
 
 // Open reads the stored bytes from offset on, up to the size that was listed.

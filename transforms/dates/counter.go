@@ -96,6 +96,7 @@ type counter struct {
 	stamps  []datetext.Stamp
 	skipped []record.Record
 	trimmed []scan.Span
+	joined  record.Batch
 }
 
 func (c *counter) Map(batch *record.Batch, emit *tally.Emitter) error {
@@ -106,7 +107,11 @@ func (c *counter) Map(batch *record.Batch, emit *tally.Emitter) error {
 	if len(batch.Records) == 0 {
 		return nil
 	}
-	c.findAll(batch)
+	if c.TimeField == "" {
+		c.findAll(batch)
+	} else {
+		c.findAll(c.joinTimes(batch))
+	}
 	c.reorder()
 	if c.Year != 0 && batch.File != 0 && !c.final {
 		c.marker.mark(batch, c.indexes, c.stamps, emit)

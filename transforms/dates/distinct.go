@@ -73,7 +73,7 @@ func (n *namer) flushValues(emit *tally.Emitter) {
 type distinction struct{ Params }
 
 func (d distinction) Plan(from tally.Schema) tally.Plan {
-	return tally.Plan{Schema: from, Into: tally.ByKey, Parts: d.Tally.Parts, AnyOrder: true}
+	return tally.Plan{Schema: from, Into: tally.ByKey, Parts: d.Tally.NumParts(), AnyOrder: true}
 }
 
 func (d distinction) NewRekeyer(tally.Schema, tally.Totals) (tally.Rekeyer, error) { return d, nil }

@@ -31,7 +31,7 @@ func (groupRanking) Rekey(rows *tally.Rows, emit *tally.Emitter) error {
 type groupLeaders struct{ N int }
 
 func (g groupLeaders) Plan(from tally.Schema) tally.Plan {
-	return tally.Plan{Schema: from.With("top", strconv.Itoa(g.N)), Serial: true}
+	return tally.Plan{Schema: from.With("top", strconv.Itoa(g.N)), Into: tally.SamePart, Serial: true}
 }
 
 func (g groupLeaders) NewRekeyer(tally.Schema, tally.Totals) (tally.Rekeyer, error) {

@@ -48,6 +48,8 @@ func (p Params) compile() (r rules, err error) {
 		return r, fault.Params("dates.Params.Delimiter needs dates.Params.Field")
 	case p.Field < 0 || p.FieldName == "0" || p.Field != 0 && p.FieldName != "":
 		return r, fault.Params("dates.Params.FieldName is one name, or one number from 1")
+	case p.TimeField != "" && p.dateField() == "":
+		return r, fault.Params("dates.Params.TimeField needs dates.Params.FieldName")
 	}
 	if err := r.parseRange(); err != nil {
 		return r, err
@@ -97,17 +99,17 @@ func (r *rules) hasColumns() bool { return r.Group != "" || r.Distinct != "" }
 // dateField returns "" if none was given.
 func (p Params) dateField() string { return cmp.Or(p.FieldName, tally.Option(p.Field)) }
 
-// fields returns those of the group, the distinct field and the date's field that are given, in that order.
+// fields returns those of the group, the distinct field, the time and the date that are given, in that order.
 func (p Params) fields() []string {
-	return slices.DeleteFunc([]string{p.Group, p.Distinct, p.dateField()}, func(field string) bool { return field == "" })
+	return slices.DeleteFunc([]string{p.Group, p.Distinct, p.TimeField, p.dateField()}, func(field string) bool { return field == "" })
 }
 
 func (p Params) query() record.Query {
-	query := record.Query{Fields: p.fields(), Delimiter: p.Delimiter, FieldsOnly: !p.KeepRejects, WantsHead: true}
+	query := record.Query{Fields: p.fields(), Delimiter: p.Delimiter, FieldsOnly: !p.KeepRejects, Verbatim: p.KeepRejects, WantsHead: true}
 	if p.dateField() == "" {
 		query.Pick = p.pickColumn
 	}
-	if p.Format == "" && !p.KeepRejects {
+	if p.Format == "" && p.TimeField == "" && !p.KeepRejects {
 		query.Resolution = p.resolution()
 	}
 	return query
@@ -116,7 +118,7 @@ func (p Params) query() record.Query {
 // Schema returns what the counts of p mean.
 func (p Params) Schema() tally.Schema {
 	schema := tally.Schema{Name: "datecount", Options: map[string]string{
-		"by": string(cmp.Or(p.By, Day)), "field": p.dateField(), "delimiter": p.Delimiter, "date-format": p.Format,
+		"by": string(cmp.Or(p.By, Day)), "field": p.dateField(), "time-field": p.TimeField, "delimiter": p.Delimiter, "date-format": p.Format,
 		"year": tally.Option(p.Year), "tz": p.Zone, "input-tz": p.InputZone, "fill": tally.Option(p.Fill),
 		"since": p.Since, "until": p.Until, "group": p.Group, "distinct": p.Distinct,
 	}}

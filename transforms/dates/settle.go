@@ -20,7 +20,7 @@ type settlement struct{ Params }
 func (s settlement) Plan(from tally.Schema) tally.Plan {
 	from.Reads, from.Columns, from.Unordered = record.Query{}, s.Params.Schema().Columns, s.Distinct != ""
 	// Fill needs the first and the last period of each series.
-	plan := tally.Plan{Schema: from, Into: tally.ByKey, Parts: s.Tally.Parts, Serial: s.Fill, SerialBelow: string(firstIndependentTag), AnyOrder: true}
+	plan := tally.Plan{Schema: from, Into: tally.ByKey, Parts: s.Tally.NumParts(), Serial: s.Fill, SerialBelow: string(firstIndependentTag), AnyOrder: true}
 	if s.Distinct != "" { // the values must stay together until they are counted
 		plan.Parts = 1
 	}
@@ -46,6 +46,9 @@ func (r *rules) noDateError(totals tally.Totals) error {
 	if r.dateField() != "" {
 		sought += ", in field " + r.dateField()
 	}
+	if r.TimeField != "" {
+		sought += " followed by field " + r.TimeField
+	}
 	first := totals.Notes[r.skipNote()].Example
 	message := fmt.Sprintf("no line has a date: looked for %s\nThe first line is %q. ", sought, first)
 	if wrapper := regexp.MustCompile(`^\{[^{[]*"(\w+)": ?\[\s*\{`).FindStringSubmatch(first); wrapper != nil {
@@ -62,6 +65,9 @@ func (r *rules) noDateError(totals tally.Totals) error {
 	}
 	if totals.InvalidText.Count > 0 {
 		message += ", or name its encoding with textfile.Params.Encoding"
+	}
+	if r.By.Grain() != datetext.Days && r.TimeField == "" && len(totals.Table.Columns) > 1 {
+		message += "\nIf the time has a field of its own, give the date's as dates.Params.FieldName, and add dates.Params.TimeField"
 	}
 	return fault.Input("%s", message)
 }
@@ -220,7 +226,7 @@ func (r *rules) appendKey(key []byte, start datetext.Stamp, columns []byte) []by
 type rejection struct{}
 
 func (rejection) Plan(from tally.Schema) tally.Plan {
-	return tally.Plan{Schema: tally.Schema{Name: "rejects", Options: from.Options, Ranked: true, Records: true}, AnyOrder: true}
+	return tally.Plan{Schema: tally.Schema{Name: "rejects", Options: from.Options, Ranked: true, Records: true}, Into: tally.SamePart, AnyOrder: true}
 }
 
 func (r rejection) NewRekeyer(tally.Schema, tally.Totals) (tally.Rekeyer, error) { return r, nil }

@@ -6,7 +6,7 @@ import "github.com/beamtally/beamtally/transforms/tally"
 type firstSeen struct{}
 
 func (firstSeen) Plan(from tally.Schema) tally.Plan {
-	return tally.Plan{Schema: from.AsRanked(), AnyOrder: true}
+	return tally.Plan{Schema: from.AsRanked(), Into: tally.SamePart, AnyOrder: true}
 }
 
 func (f firstSeen) NewRekeyer(tally.Schema, tally.Totals) (tally.Rekeyer, error) { return f, nil }

@@ -119,7 +119,7 @@ type bucketing struct{ Params Params }
 
 func (b bucketing) Plan(from tally.Schema) tally.Plan {
 	from.NewKeys = false
-	return tally.Plan{Schema: from, Into: tally.ByKey, Parts: b.Params.Tally.Parts, Grouped: true}
+	return tally.Plan{Schema: from, Into: tally.ByKey, Parts: b.Params.Tally.NumParts(), Grouped: true}
 }
 
 func (bucketing) NewRekeyer(tally.Schema, tally.Totals) (tally.Rekeyer, error) { return &bucket{}, nil }

@@ -3,6 +3,7 @@ package tally
 import (
 	"cmp"
 	"encoding/binary"
+	"math"
 
 	"github.com/beamtally/beamtally/fault"
 	"github.com/beamtally/beamtally/internal/engine"
@@ -20,6 +21,8 @@ type Emitter struct {
 
 	keeps           Keeping
 	ranked, newKeys bool
+	// lacksRecords is set if kept values are written as records, though those are not read.
+	lacksRecords bool
 	// marks is set by [Revisit].
 	marks *markReader
 	// ordered is set if the records' positions mean something.
@@ -29,7 +32,9 @@ type Emitter struct {
 	notes  []namedNote
 	used   []string
 	doubts map[string]int64
-	err    error
+	// magnitude is for [Totals].
+	magnitude float64
+	err       error
 }
 
 type namedNote struct {
@@ -38,11 +43,15 @@ type namedNote struct {
 }
 
 func newEmitter(schema Schema, table *engine.Table) *Emitter {
-	return &Emitter{table: table, keeps: schema.Keeps, ranked: schema.Ranked, newKeys: schema.NewKeys}
+	lacksRecords := schema.Records && schema.Reads.FieldsOnly && schema.Keeps >= FirstValue
+	return &Emitter{table: table, keeps: schema.Keeps, ranked: schema.Ranked, newKeys: schema.NewKeys, lacksRecords: lacksRecords}
 }
 
-// Add adds n to the count of a key.
+// Add adds n to the count of a key. A job fails if its n add up to more than 9e18, without their signs.
 func (e *Emitter) Add(key []byte, n int64) {
+	if n != int64(int32(n)) {
+		e.magnitude += math.Abs(float64(n))
+	}
 	switch {
 	case e.keeps != Nothing || e.ranked:
 		e.misused("Add")
@@ -85,6 +94,9 @@ func (e *Emitter) Keep(r record.Record, key, rank, value []byte) {
 		return
 	case e.keeps == FirstPosition:
 		value = nil
+	case e.lacksRecords && len(value) > 0:
+		e.err = fault.Params("a job that keeps records cannot set FieldsOnly in tally.Schema.Reads")
+		return
 	case e.keeps == BestValue: // the engine compares positions first, so the real one comes later
 		e.held = append(binary.BigEndian.AppendUint64(columns.Append(e.held, rank), position), value...)
 		position, value = 0, e.held[start:]
@@ -102,7 +114,7 @@ func (e *Emitter) Keep(r record.Record, key, rank, value []byte) {
 // KeepEach is Keep for each record of a batch, with its text as the value and no rank. keys has one for each
 // record, within text. It is faster than Keep.
 func (e *Emitter) KeepEach(batch *record.Batch, text []byte, keys []scan.Span) {
-	if (e.keeps == FirstPosition || e.keeps == FirstValue) && e.table != nil && e.ordered {
+	if (e.keeps == FirstPosition || e.keeps == FirstValue) && e.table != nil && e.ordered && !e.lacksRecords {
 		e.table.AddFirst(batch, text, keys, e.keeps == FirstValue)
 		return
 	}
@@ -200,5 +212,6 @@ func (e *Emitter) takeNotes() (totals Totals) {
 	}
 	totals.Used, e.notes = e.used, e.notes[:0]
 	totals.Doubts, e.doubts = e.doubts, nil
+	totals.Magnitude, e.magnitude = e.magnitude, 0
 	return totals
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/beamtally/beamtally/io/record"
 )
 
-// A Job turns records into keys. Its exported fields travel to the workers, so its type
-// must have been given to [Register].
+// A Job turns records into keys. Its fields travel to the workers as gob, so its type must have been
+// given to [Register]. A job is refused if a field that is set would be lost, as an unexported one is.
 type Job interface {
 	// Schema says what the job reads, and what its keys mean.
 	Schema() Schema
@@ -78,7 +78,8 @@ type Schema struct {
 	// Records says that the texts of the result are the input's records. They are then written in
 	// the input's own format, so all files must have the same.
 	Records bool
-	// AnyText says that a key may hold a TAB or a line end, which TSV must then escape.
+	// AnyText says that a key may hold a TAB or a line end, which TSV must then escape. Without it,
+	// counts whose key has a line end are not written as TSV.
 	AnyText bool
 	// NewKeys says that a key is seldom added twice, so that looking for it first would not pay.
 	NewKeys bool
@@ -121,10 +122,19 @@ func (s Schema) validate() error {
 		return fault.Params("tally.Schema.Group cannot be negative")
 	case s.Keeps > BestValue:
 		return fault.Params("tally.Schema.Keeps cannot be %d", s.Keeps)
+	case slices.Contains(s.Columns, "count"):
+		return fault.Params("tally.Schema.Columns cannot have the name count, which is that of the counts")
 	case s.Ranked && s.Keeps != Nothing:
 		return fault.Params("tally.Schema.Ranked and tally.Schema.Keeps exclude each other")
 	}
 	return nil
+}
+
+// query returns what to ask of files.
+func (s Schema) query() record.Query {
+	query := s.Reads
+	query.Verbatim = query.Verbatim || s.Records
+	return query
 }
 
 // plan is a job on its way to the workers.
@@ -135,13 +145,13 @@ type plan struct {
 
 // pack checks a job, and its means, as far as can be done before it runs.
 func pack(job Job, params Params) (wire.Packed[plan], error) {
+	packed, err := wire.PackWhole(plan{job, params})
 	if _, err := job.NewMapper(); err != nil {
 		return nil, err
 	}
 	if job.Schema().Ranked {
 		return nil, fault.Params("tally.Schema.Ranked is for a second pass")
 	}
-	packed, err := wire.TryPack(plan{job, params})
 	return packed, errors.Join(job.Schema().validate(), params.Validate(), explainPacking(err))
 }
 

@@ -13,8 +13,10 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/transforms/stats"
 
 	"github.com/beamtally/beamtally/fault"
+	"github.com/beamtally/beamtally/internal/dev/testenv"
 	"github.com/beamtally/beamtally/internal/dev/testenv/beamtest"
 	"github.com/beamtally/beamtally/io/record"
+	"github.com/beamtally/beamtally/io/textfile"
 	"github.com/beamtally/beamtally/transforms/dedup"
 	"github.com/beamtally/beamtally/transforms/tally"
 	"github.com/beamtally/beamtally/transforms/words"
@@ -23,6 +25,8 @@ import (
 func init() {
 	tally.Register(pairs{})
 	tally.Register(broken{})
+	tally.Register(secretive{})
+	tally.Register(texts{})
 	register.Function2x1(describeColumns)
 }
 
@@ -73,11 +77,25 @@ var errOwn = errors.New("one's own error")
 
 type broken struct{ How string }
 
-func (broken) Schema() tally.Schema { return tally.Schema{} }
+func (b broken) Schema() tally.Schema {
+	switch b.How {
+	case "column":
+		return tally.Schema{Columns: []string{"count"}}
+	case "records":
+		return tally.Schema{Records: true, Keeps: tally.FirstValue, Reads: record.Query{FieldsOnly: true}}
+	}
+	return tally.Schema{}
+}
 
 func (b broken) NewMapper() (tally.Mapper, error) {
+	if b.How == "records" {
+		return b, nil
+	}
 	return tally.EachRecord(func(r record.Record, emit *tally.Emitter) error {
 		switch b.How {
+		case "huge":
+			emit.Add(r.Text(), 3e18)
+			return nil
 		case "panic":
 			panic("out of luck")
 		case "keep":
@@ -87,6 +105,20 @@ func (b broken) NewMapper() (tally.Mapper, error) {
 		return errOwn
 	}), nil
 }
+
+func (broken) Map(batch *record.Batch, emit *tally.Emitter) error {
+	emit.KeepEach(batch, batch.Text, batch.Records)
+	return nil
+}
+
+// secretive has a field that would not reach the workers.
+type secretive struct {
+	Job   broken
+	floor int
+}
+
+func (s secretive) Schema() tally.Schema             { return s.Job.Schema() }
+func (s secretive) NewMapper() (tally.Mapper, error) { return s.Job.NewMapper() }
 
 type unregistered struct{ Pairs pairs }
 
@@ -117,11 +149,44 @@ func TestWhatCannotBeRightIsRefused(t *testing.T) {
 		"dedup.Params.Order": func(s beam.Scope) {
 			dedup.Distinct(s, beamtest.Splits(t, s, []string{"a"}), dedup.Params{Order: dedup.FirstSeen})
 		},
+		"floor of":       func(s beam.Scope) { tally.Count(s, beam.Create(s, "a"), secretive{floor: 1}, tally.Params{}) },
+		"the name count": func(s beam.Scope) { tally.Count(s, beam.Create(s, "a"), broken{"column"}, tally.Params{}) },
+		"FieldsOnly": func(s beam.Scope) {
+			tally.Count(s, beamtest.Splits(t, s, []string{"a"}), broken{"records"}, tally.Params{})
+		},
 		"tally.Register":     func(s beam.Scope) { tally.Count(s, beam.Create(s, "a"), unregistered{}, tally.Params{}) },
 		"tally.Emitter.Keep": func(s beam.Scope) { tally.Count(s, beam.Create(s, "a"), broken{"keep"}, tally.Params{}) },
 	} {
 		beamtest.Fails(t, fault.ErrParams, want, build)
 	}
+}
+
+func TestCountsDoNotOverflow(t *testing.T) {
+	count := func(s beam.Scope, lines ...string) beam.PCollection {
+		return tally.Count(s, beamtest.Splits(t, s, lines), broken{"huge"}, tally.Params{})
+	}
+	beamtest.Run(t, "", func(s beam.Scope) { beamtest.EqualCounts(s, count(s, "a", "a", "a"), "a=9000000000000000000") })
+	beamtest.Fails(t, fault.ErrLimit, "overflow", func(s beam.Scope) { count(s, "a", "a", "a", "a") })
+}
+
+// texts counts how each record starts.
+type texts struct{}
+
+func (texts) Schema() tally.Schema { return tally.Schema{} }
+
+func (texts) NewMapper() (tally.Mapper, error) {
+	return tally.EachRecord(func(r record.Record, emit *tally.Emitter) error {
+		emit.Add(r.Text()[:len("2,,,bob,[]")], 1)
+		return nil
+	}), nil
+}
+
+func TestRowsOfParquetAreText(t *testing.T) {
+	input, err := textfile.List(t.Context(), textfile.Params{Paths: []string{"../../io/record/parquet/testdata/duckdb.parquet"}, Where: []string{"id=2"}})
+	testenv.Must(t, err)
+	beamtest.Run(t, "", func(s beam.Scope) {
+		beamtest.EqualCounts(s, tally.Count(s, textfile.Splits(s, input), texts{}, tally.Params{}), "2,,,bob,[]=1")
+	})
 }
 
 func TestOwnErrorsComeBack(t *testing.T) {

@@ -47,7 +47,7 @@ type Plan struct {
 	Schema Schema
 	// Into says which parts the new keys go to.
 	Into Placement
-	// Parts is for [ByKey], with the default of [Params].
+	// Parts is for [ByKey]. The default is that of the old keys.
 	Parts int
 	// Serial gives all rows of a part to one rekeyer, and Grouped all those of a group of the old keys.
 	Serial, Grouped bool
@@ -62,21 +62,21 @@ type Plan struct {
 // A Placement says which part a new key goes to.
 type Placement uint8
 
-// The placements. After the last two, the runs must be summed again.
+// The placements. After the first two, the runs must be summed again.
 const (
-	// SamePart is that of the old key.
-	SamePart Placement = iota
+	// ByKey is the one that the partitioner gives the new key.
+	ByKey Placement = iota
 	// FirstPart is part 0.
 	FirstPart
-	// ByKey is the one that the partitioner gives the new key.
-	ByKey
+	// SamePart is that of the old key. Equal new keys in different parts are never summed.
+	SamePart
 )
 
 // Rekey runs a second pass over summed runs, within the same budget of memory. It takes and
 // returns a PCollection<KV<int, Runs>>.
 func Rekey(s beam.Scope, summed beam.PCollection, pass Pass) beam.PCollection {
 	s = s.Scope("tally.Rekey")
-	packed, err := wire.TryPack(passInTransit{pass})
+	packed, err := wire.PackWhole(passInTransit{pass})
 	if err != nil {
 		return Refuse(s, explainPacking(err))
 	}
@@ -86,7 +86,7 @@ func Rekey(s beam.Scope, summed beam.PCollection, pass Pass) beam.PCollection {
 // RekeyWithFiles is [Rekey] for a pass that calls [Rows.Locate]. splits is a PCollection<textfile.Split>.
 func RekeyWithFiles(s beam.Scope, summed beam.PCollection, pass Pass, splits beam.PCollection) beam.PCollection {
 	s = s.Scope("tally.RekeyWithFiles")
-	packed, err := wire.TryPack(passInTransit{pass})
+	packed, err := wire.PackWhole(passInTransit{pass})
 	if err = cmp.Or(explainPacking(err), needSplits(splits)); err != nil {
 		return Refuse(s, err)
 	}
@@ -157,7 +157,7 @@ func (fn *rekeyFn) emptyResult(from Runs, plan Plan) Runs {
 	config := &c.Sorted.Config
 	config.Group = plan.Schema.Group
 	if plan.Into == ByKey {
-		config.Parts = Params{Parts: plan.Parts, Scratch: config.Scratch}.config(plan.Schema).Parts
+		config.Parts = cmp.Or(plan.Parts, config.Parts)
 	}
 	return Runs{c}
 }

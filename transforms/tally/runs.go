@@ -153,6 +153,10 @@ func (*sumFn) ExtractOutput(sum Runs) (_ Runs, err error) {
 	if err := sum.content.checkTable(); err != nil {
 		return sum, fault.Mark(err)
 	}
+	const most = 9e18 // which leaves room for the small counts
+	if sum.content.Totals.Magnitude > most {
+		return sum, fault.Mark(fault.Limit("the counts add up to more than the limit of %g, so they could overflow; count in a larger unit", most))
+	}
 	sum.content.Summed = true
 	sum.content.Sorted, err = sum.content.Sorted.MergeSmall(context.Background())
 	return sum, fault.Mark(err)

@@ -109,7 +109,7 @@ func (c content) renderSelection(ctx context.Context, how Rendering) (Totals, er
 		defer readers.Put(list)
 		list.marks, list.window = c.newMarkReader(ctx, selected.Index), noWindow
 		defer progress.Merged.Add(split.Size())
-		query := record.Query{Names: c.Schema.Reads.Fields, Delimiter: c.Schema.Reads.Delimiter, Unchanged: how.Unchanged}
+		query := record.Query{Names: c.Schema.Reads.Fields, Delimiter: c.Schema.Reads.Delimiter, Verbatim: true, Unchanged: how.Unchanged}
 		query.Wanted = func(position uint64) bool { return Choice(list.has(position)) == selected.Choice }
 		return record.NewReader(split, query).Each(ctx, func(batch *record.Batch) error {
 			seen, copied := selected.copy(batch, list, &how, out)

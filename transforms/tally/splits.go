@@ -100,7 +100,7 @@ func (fn *splitsFn) read(ctx context.Context, split textfile.Split, claim func()
 	config := like.content.Sorted.Config
 	err := like.reserve(ctx, split.Size(), func(ctx context.Context) (err error) {
 		collector := engine.NewCollector(ctx, config, max(split.Siblings, 1))
-		reader := record.NewReader(split, fn.plan.Job.Schema().Reads)
+		reader := record.NewReader(split, fn.plan.Job.Schema().query())
 		reader.Claim = claim
 		if totals, err = fn.count(blocks.WithTurns(ctx, config.HugeRecords()), reader, collector, config.Workers()); err == nil {
 			byPart, err = collector.Take()

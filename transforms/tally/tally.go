@@ -72,15 +72,19 @@ func (p Params) Validate() error {
 // Budget returns Memory, or else its default on this machine.
 func (p Params) Budget() int64 { return cmp.Or(p.Memory, engine.DefaultMemory()) }
 
+// NumParts returns Parts, or its default.
+func (p Params) NumParts() int {
+	const inlineParts = 16
+	if p.Scratch == "" {
+		return cmp.Or(p.Parts, inlineParts)
+	}
+	return cmp.Or(p.Parts, 1)
+}
+
 // config returns what the engine needs to count keys of a schema.
 func (p Params) config(schema Schema) engine.Config {
-	const inlineParts = 16
-	config := engine.Config{
-		Parts: cmp.Or(p.Parts, 1), Group: schema.Group, Unordered: schema.Unordered, Memory: p.Memory, Inline: p.Inline,
+	return engine.Config{
+		Parts: p.NumParts(), Group: schema.Group, Unordered: schema.Unordered, Memory: p.Memory, Inline: p.Inline,
 		Scratch: p.Scratch, Storage: p.Storage, Goroutines: p.Goroutines,
 	}
-	if p.Parts == 0 && p.Scratch == "" {
-		config.Parts = inlineParts
-	}
-	return config
 }

@@ -63,7 +63,7 @@ func (r *ranker) Rekey(rows *Rows, emit *Emitter) error {
 // leaders is the pass that keeps the first N ranked rows.
 type leaders struct{ N int }
 
-func (leaders) Plan(from Schema) Plan { return Plan{Schema: from, Serial: true} }
+func (leaders) Plan(from Schema) Plan { return Plan{Schema: from, Into: SamePart, Serial: true} }
 
 func (l leaders) NewRekeyer(Schema, Totals) (Rekeyer, error) {
 	return &limiter{limit: uint64(l.N)}, nil

@@ -32,6 +32,8 @@ type Totals struct {
 	Used []string
 	// Table says what the input's records were like.
 	Table record.Table
+	// Magnitude is about the sum of the counts that were too large to be lines or words, without their signs.
+	Magnitude float64
 }
 
 // Add adds other to t.
@@ -44,6 +46,7 @@ func (t *Totals) Add(other Totals) {
 	t.Records += other.Records
 	t.Distinct += other.Distinct
 	t.Written += other.Written
+	t.Magnitude += other.Magnitude
 	t.InvalidText.add(other.InvalidText)
 	for phrase, note := range other.Notes {
 		t.addNote(phrase, note)

@@ -60,6 +60,9 @@ var signatures = []struct{ magic, what string }{
 	{"\xfd7zXZ\x00", "xz data; give it the suffix .xz, or pipe it through xzcat"},
 	{"\x02\x21\x4c\x18", "LZ4 data; give it the suffix .lz4"},
 	{"\x50\x2a\x4d\x18", "zstd data; give it the suffix .zst, or pipe it through zstdcat"},
+	{"\x1f\x9d\x90", "the data of compress; pipe it through zcat"},
+	{"\x5d\x00\x00", "LZMA data; pipe it through lzcat"},
+	{"\x78\x9c", "zlib data; give it the suffix .deflate"},
 	{"\x89LZO\x00", "LZO data; pipe it through lzop -dc"},
 	{"PK\x03\x04", "a zip archive or an Office document; unpack it, or save it as text"},
 	{"\xd0\xcf\x11\xe0\xa1\xb1", "an Office document; save it as text"},
@@ -71,7 +74,7 @@ var signatures = []struct{ magic, what string }{
 	{"\x7fELF", "a program"},
 	{"SQLite format 3\x00", "an SQLite database; export it as text"},
 	{"PAR1\x15", "a Parquet file; add textfile.Params.Format=parquet"},
-	{"ORC\x0a", "an ORC file; export it as Parquet or text"},
+	{"ARROW1\x00\x00", "an Arrow or Feather file; export it as Parquet or text"},
 	{"Obj\x01", "an Avro file; export it as Parquet or text"},
 	{"SEQ\x06", "a SequenceFile; export it with hadoop fs -text"},
 	{"\xff\xfe\x00\x00", "UTF-32; convert it with iconv -f utf-32 -t utf-8"},
@@ -92,6 +95,10 @@ func (s Settings) checkText(head []byte) error {
 	switch {
 	case has(0, "BZh") && has(4, "1AY&SY"):
 		return fault.Input("it is not text but bzip2 data; give it the suffix .bz2, or pipe it through bzcat")
+	case has(0, "ORC") && bytes.IndexByte(head, 0) >= 0:
+		return fault.Input("it is not text but an ORC file; export it as Parquet or text")
+	case has(8, "DUCK") && has(13, "\x00\x00\x00"):
+		return fault.Input("it is not text but a DuckDB database; export it as Parquet or text")
 	case has(257, "ustar\x00"), has(257, "ustar  \x00"):
 		return fault.Input("it is not text but a tar archive; unpack it")
 	case s.needsDecoding(head):

@@ -234,14 +234,14 @@ func (f *Finder) valueOfKey(t text, at int) found {
 const invisibleLead = 0xe2
 
 func hasInvisible(t text) bool {
-	if bytes.IndexByte(t, '\x1b') >= 0 {
+	if bytes.IndexByte(t, '\x1b') >= 0 || len(t) > 0 && t[0] == 0 { // a crash or a rotation leaves NULs before a line
 		return true
 	}
 	at := bytes.IndexByte(t, invisibleLead)
 	return at >= 0 && bytes.ContainsFunc(t[at:], isInvisible)
 }
 
-func isInvisible(r rune) bool { return r >= 0x200b && unicode.Is(unicode.Cf, r) }
+func isInvisible(r rune) bool { return r == 0 || r >= 0x200b && unicode.Is(unicode.Cf, r) }
 
 // appendVisible appends t without such characters, and without a terminal's colour codes.
 func appendVisible(dst []byte, t text) []byte {

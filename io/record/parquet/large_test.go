@@ -83,7 +83,7 @@ func copyOrders(t *testing.T, pageSize int) {
 	}
 	for _, unchanged := range []bool{false, true} {
 		split := record.Split{Ranges: []record.Range{{File: file, End: file.Size}}, Formats: []record.Format{Format{}}}
-		reader := record.NewReader(split, record.Query{Wanted: isWanted, Unchanged: unchanged})
+		reader := record.NewReader(split, record.Query{Verbatim: true, Wanted: isWanted, Unchanged: unchanged})
 		var chunks [][]byte
 		testenv.Must(t, reader.Each(context.Background(), func(batch *record.Batch) error {
 			var chunk []byte
@@ -132,7 +132,7 @@ func TestBatchOfLargeRowsStaysSmall(t *testing.T) {
 	testenv.Must(t, parquet.Write(&flatFile, slices.Repeat([]flat{{text}}, rows)))
 	testenv.Must(t, parquet.Write(&listFile, slices.Repeat([]withList{{Text: text}}, rows)))
 	for _, content := range []string{flatFile.String(), listFile.String(), plainFile.String()} {
-		for _, query := range []record.Query{{}, {Fields: []string{"text"}, FieldsOnly: true}} {
+		for _, query := range []record.Query{{Verbatim: true}, {Fields: []string{"text"}, FieldsOnly: true}} {
 			if read, largest := largestBatch(t, content, query); read != rows || largest > batchBytes+2*size {
 				t.Errorf("got %d rows, in batches of up to %d bytes", read, largest)
 			}
@@ -150,7 +150,7 @@ func TestBatchOfManyColumnsStaysSmall(t *testing.T) {
 	w := parquet.NewWriter(&content, parquet.NewSchema("wide", schema), parquet.PageBufferSize(8<<10))
 	_, err := w.WriteRows(slices.Repeat([]parquet.Row{row}, 200))
 	testenv.Must(t, errors.Join(err, w.Close()))
-	if read, largest := largestBatch(t, content.String(), record.Query{}); read != 200 || largest > batchBytes+1 {
+	if read, largest := largestBatch(t, content.String(), record.Query{Verbatim: true}); read != 200 || largest > batchBytes+1 {
 		t.Errorf("got %d rows, in batches of up to %d bytes", read, largest)
 	}
 }

@@ -168,7 +168,7 @@ func TestWrittenRowsReadTheSame(t *testing.T) {
 	for _, writer := range writers {
 		t.Run(writer, func(t *testing.T) {
 			file := store(t, load(t, writer))
-			reader := record.NewReader(record.Split{Ranges: []record.Range{{File: file, End: file.Size}}, Formats: []record.Format{Format{}}}, record.Query{})
+			reader := record.NewReader(record.Split{Ranges: []record.Range{{File: file, End: file.Size}}, Formats: []record.Format{Format{}}}, record.Query{Verbatim: true})
 			var rows []byte
 			testenv.Must(t, reader.Each(context.Background(), func(batch *record.Batch) error {
 				for i := range batch.Records {
@@ -201,7 +201,7 @@ func TestMembersHaveTheirStructure(t *testing.T) {
 		file := store(t, load(t, writer))
 		s, err := shapeOf(openFile(t, load(t, writer)))
 		testenv.Must(t, err)
-		rows, err := recordtest.Read(file, Format{}, record.Query{}, file.Size, 1)
+		rows, err := recordtest.Read(file, Format{}, record.Query{Verbatim: true}, file.Size, 1)
 		testenv.Must(t, err)
 		var got []string
 		read := s.NewMemberReader()

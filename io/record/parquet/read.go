@@ -34,7 +34,7 @@ func (s *source) read(g group, use func(*record.Batch) error) error {
 		}
 		b.Text = append(b.Text[:0], ' ') // no value may start at 0, where it could be taken for Missing
 		b.Reset(1, len(s.asked))
-		b.Positions = b.Positions[:0]
+		b.Positions, b.Readable = b.Positions[:0], b.Readable[:0]
 		for row := range rows {
 			b.Positions = append(b.Positions, position+uint64(row))
 		}
@@ -84,12 +84,20 @@ func (s *source) addAsked(b *record.Batch, readerOf func(field int) *columnReade
 
 // addRows adds the current rows of a reader of all columns, whose positions the batch has.
 func (s *source) addRows(b *record.Batch, reader *groupReader) {
+	appendWhole := appendReadable
+	if s.request.Verbatim {
+		appendWhole = appendRow
+	}
 	for row, position := range b.Positions {
 		size := len(b.Text)
 		if !s.request.FieldsOnly && (s.request.Wanted == nil || s.request.Wanted(position)) {
-			b.Text = appendRow(b.Text, reader, row)
+			b.Text = appendWhole(b.Text, reader, row)
 		}
 		b.Records = append(b.Records, b.Since(size))
+		if size := len(b.Text); s.request.Verbatim && s.request.Readable {
+			b.Text = appendReadable(b.Text, reader, row)
+			b.Readable = append(b.Readable, b.Since(size))
+		}
 		if s.request.Values {
 			for i := range reader.columns {
 				reader.columns[i].addValues(b, row)
@@ -98,6 +106,28 @@ func (s *source) addRows(b *record.Batch, reader *groupReader) {
 		}
 	}
 	s.addAsked(b, func(field int) *columnReader { return &reader.columns[s.asked[field]] })
+}
+
+// appendReadable appends the text of a row's cells, with commas between them.
+func appendReadable(dst []byte, reader *groupReader, row int) []byte {
+	for i := range reader.columns {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		dst, _ = reader.columns[i].appendCell(dst, row)
+	}
+	return dst
+}
+
+// appendCell appends the text of a current row, and reports whether it is not null.
+func (r *columnReader) appendCell(dst []byte, row int) (_ []byte, present bool) {
+	if r.repeated {
+		return r.appendList(dst, r.page, r.start(row), r.start(row+1))
+	}
+	if value := r.page.value(r.first + row); value != nil {
+		return r.appendText(dst, value), true
+	}
+	return dst, false
 }
 
 func (r *columnReader) addValues(b *record.Batch, row int) {
@@ -119,16 +149,8 @@ func (r *columnReader) appendSpans(spans []scan.Span, b *record.Batch) []scan.Sp
 	}
 	text := b.Text
 	for row := range r.current {
-		size, present := len(text), true
-		if r.repeated {
-			text, present = r.appendList(text, r.page, r.start(row), r.start(row+1))
-		} else if value := r.page.value(r.first + row); value == nil {
-			present = false
-		} else {
-			text = r.appendText(text, value)
-		}
-		span := record.Missing
-		if present {
+		size, span, present := len(text), record.Missing, false
+		if text, present = r.appendCell(text, row); present {
 			span = record.SpanOf(size, len(text))
 		}
 		spans = append(spans, span)

@@ -47,7 +47,7 @@ func Describe(s beam.Scope, matches beam.PCollection, splits []beam.PCollection)
 type description struct{}
 
 func (description) Plan(from tally.Schema) tally.Plan {
-	return tally.Plan{Schema: tally.Schema{Name: "removed", Options: from.Options, Ranked: true}}
+	return tally.Plan{Schema: tally.Schema{Name: "removed", Options: from.Options, Ranked: true}, Into: tally.SamePart}
 }
 
 func (d description) NewRekeyer(tally.Schema, tally.Totals) (tally.Rekeyer, error) { return d, nil }
