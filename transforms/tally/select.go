@@ -105,10 +105,14 @@ func (c content) renderSelection(ctx context.Context, how Rendering) (Totals, er
 		return Totals{}, err
 	}
 	err := c.Sorted.Config.InOrder(ctx, len(pieces), func(ctx context.Context, i int, out *engine.Output) error {
-		split, list := pieces[i], readers.Get().(*listReader)
+		split := pieces[i]
+		defer progress.Merged.Add(split.Size())
+		if selected.Choice == Listed && written.Load() == selected.Index.Counted {
+			return nil // where keys are few, the first of each comes early
+		}
+		list := readers.Get().(*listReader)
 		defer readers.Put(list)
 		list.marks, list.window = c.newMarkReader(ctx, selected.Index), noWindow
-		defer progress.Merged.Add(split.Size())
 		query := record.Query{Names: c.Schema.Reads.Fields, Delimiter: c.Schema.Reads.Delimiter, Verbatim: true, Unchanged: how.Unchanged}
 		query.Wanted = func(position uint64) bool { return Choice(list.has(position)) == selected.Choice }
 		return record.NewReader(split, query).Each(ctx, func(batch *record.Batch) error {
