@@ -39,7 +39,7 @@ func (j job) Schema() tally.Schema {
 
 func (j job) NewMapper() (tally.Mapper, error) {
 	rules, err := j.compile()
-	c := &counter{rules: rules, final: j.Final, dateAt: len(j.fields())}
+	c := &counter{rules: rules, final: j.Final, dateAt: len(j.fields()), memo: datetext.Memo{Pattern: rules.finder.Pattern}}
 	if j.dateField() != "" {
 		c.dateAt--
 	}

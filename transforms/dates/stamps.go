@@ -83,7 +83,7 @@ func (c *counter) listAll(records int) {
 }
 
 func (c *counter) leading(value []byte) datetext.Stamp {
-	if c.finder.Pattern != nil || c.finder.Clock {
+	if c.finder.Clock {
 		return 0
 	}
 	return c.memo.Leading(value, c.addPlain)

@@ -104,10 +104,24 @@ func joined(lines []string) (text []byte, spans []scan.Span) {
 }
 
 func TestMemoEqualsFinder(t *testing.T) {
-	var memo Memo
-	remembered := 0
+	testMemo(t, nil, `(2024|0001|20-4|[12][09]\d\d)[-/.][01]?[0-2][-/.][0-3]?[09]?[0-1 ./T-]{0,2}`)
+	for pattern, spellings := range map[string]string{
+		"%d/%m/%Y": `[0-3]?[19][/.] ?[01]?[0-2]/(2024|0001|20-4|202)[0-1 ./T-]{0,2}`,
+		"%y%m%d":   `2[34][01][0-2][0-3]?[19][0-1 ./T-]{0,4}`,
+		"%Y-%m-%d": `2024-[01]?[0-2]- ?[0-3]?[19][0-1 ./T-]{0,2}`,
+	} {
+		compiled, err := Compile(pattern)
+		if err != nil {
+			t.Fatal(err)
+		}
+		testMemo(t, compiled, spellings)
+	}
+}
+
+func testMemo(t *testing.T, pattern *Pattern, spellings string) {
+	memo, remembered := Memo{Pattern: pattern}, 0
 	rapid.Check(t, func(t *rapid.T) {
-		text, lines := joined(rapid.SliceOfN(rapid.StringMatching(`(2024|0001|20-4|[12][09]\d\d)[-/.][01]?[0-2][-/.][0-3]?[09]?[0-1 ./T-]{0,2}`), 300, 300).Draw(t, "lines"))
+		text, lines := joined(rapid.SliceOfN(rapid.StringMatching(spellings), 300, 300).Draw(t, "lines"))
 		got, want := map[Stamp]int64{}, map[Stamp]int64{}
 		spill := func(stamp Stamp, count int64) { got[stamp] += count }
 		others := memo.Count(text, lines, nil, spill)
@@ -115,7 +129,7 @@ func TestMemoEqualsFinder(t *testing.T) {
 			if slices.Contains(others, int32(i)) {
 				continue
 			}
-			stamp := (&Finder{}).Find(line.In(text), len(text))
+			stamp := (&Finder{Pattern: pattern}).Find(line.In(text), len(text))
 			want[stamp], remembered = want[stamp]+1, remembered+1
 			if leading := memo.Leading(line.In(text), spill); leading != stamp {
 				t.Fatalf("%q: got %q, want %q", line.In(text), describe(leading), describe(stamp))

@@ -8,9 +8,11 @@ import (
 )
 
 // A Memo remembers what the numbers that values start with have meant, which is several times faster than
-// reading them again. It knows dates like 2024-3-9 and 2024/03/09, and reads them as a [Finder] without Clock or
-// Pattern does. Its zero value is ready.
+// reading them again. It knows dates like 2024-3-9 and 2024/03/09, and reads them as a [Finder] without Clock
+// does. Its zero value is ready.
 type Memo struct {
+	// Pattern is the finder's. With one, it knows dates like 9/3/2024 too.
+	Pattern *Pattern
 	// slots is made on first use, since many inputs never need it.
 	slots *[1 << memoBits]memoSlot
 	used  []uint16
@@ -42,15 +44,35 @@ func (s spelling) slot() uint16 {
 	return uint16((s.head ^ s.head>>31 + s.tail<<7) * oddGoldenRatio >> (64 - memoBits))
 }
 
-func mayLead(value []byte) bool {
+func (m *Memo) mayLead(value []byte) bool {
+	if len(value) < shortestDate || cap(value) < 2*shortestDate {
+		return false
+	}
+	head := binary.LittleEndian.Uint64(value)
+	if m.Pattern != nil {
+		return len(m.Pattern.rest) == 0 && outsideNumbers(head) == 0
+	}
 	// That is four bytes like digits, and / or -.
 	const mask, wanted = 0xfd_f0f0f0f0, '-'<<32 | 0x30303030
-	return len(value) >= shortestDate && cap(value) >= 2*shortestDate && binary.LittleEndian.Uint64(value)&mask == wanted
+	return head&mask == wanted
+}
+
+// read returns the date that some numbers start with, if it has a year.
+func (m *Memo) read(numbers text) (stamp Stamp) {
+	if m.Pattern != nil {
+		stamp = m.Pattern.find(numbers, 1, false, &recent{})
+	} else if year := numbers.year(0); year >= 0 {
+		stamp = numbers.numbersAfterYear(year, 0).stamp
+	}
+	if stamp.Year() == 0 {
+		return 0
+	}
+	return stamp
 }
 
 // Leading returns the date that a value starts with, or 0. spill is as for [Memo.Count].
 func (m *Memo) Leading(value []byte, spill func(Stamp, int64)) Stamp {
-	if !mayLead(value) {
+	if !m.mayLead(value) {
 		return 0
 	}
 	s := spellingOf((*[2 * shortestDate]byte)(value[:2*shortestDate]), uint32(len(value)))
@@ -67,8 +89,8 @@ func (m *Memo) Leading(value []byte, spill func(Stamp, int64)) Stamp {
 		spill(slot.stamp, slot.count)
 	}
 	*slot = memoSlot{spelling: s}
-	if t := text(value[:shortestDate+(bits.Len64(s.tail)+7)/8]); outsideNumbers(s.head) == 0 && len(t) <= longestDate && t.year(0) >= 0 {
-		slot.stamp = t.numbersAfterYear(t.year(0), 0).stamp
+	if t := text(value[:shortestDate+(bits.Len64(s.tail)+7)/8]); outsideNumbers(s.head) == 0 && len(t) <= longestDate {
+		slot.stamp = m.read(t)
 	}
 	return slot.stamp
 }
