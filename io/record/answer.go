@@ -187,6 +187,9 @@ func (a *Answerer) filter(in *Batch) *Batch {
 	out.Head, out.File, out.Member = in.Head, in.File, in.Member
 	out.Reset(len(in.Text), asked+len(in.Fields)-len(a.request.Fields))
 	out.Records = pick(out.Records, in.Records, a.kept)
+	if len(in.Readable) > 0 {
+		out.Readable = pick(out.Readable, in.Readable, a.kept)
+	}
 	if in.Positions != nil {
 		out.Positions = pick(out.Positions, in.Positions, a.kept)
 	}

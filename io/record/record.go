@@ -88,7 +88,7 @@ type Batch struct {
 	Text []byte
 	// Records holds each record without its line end.
 	Records []scan.Span
-	// Readable, if set, holds them as text, where Records are binary.
+	// Readable, if set, holds text that stands for them, where Records are binary.
 	Readable []scan.Span
 	// Fields holds, for each field of the query, its value in each record. Values have
 	// no quotes or escapes. One that a record lacks is [Missing].
@@ -136,6 +136,7 @@ var (
 // size bytes of the text.
 func (b *Batch) Reset(size, fields int) {
 	b.Text, b.Records, b.Values, b.ValueEnds = b.Text[:size], b.Records[:0], b.Values[:0], b.ValueEnds[:0]
+	b.Readable = b.Readable[:0]
 	b.Fields = slices.Grow(b.Fields[:0], fields)[:fields]
 	for i := range b.Fields {
 		b.Fields[i] = b.Fields[i][:0]
@@ -164,6 +165,14 @@ type Record struct {
 
 // Text returns the whole record. A row of Parquet is its values with commas between them, unless the query is Verbatim.
 func (r Record) Text() []byte { return r.batch.Records[r.index].In(r.batch.Text) }
+
+// Readable is Text for a message. In place of a binary record, it may be one of its fields.
+func (r Record) Readable() []byte {
+	if len(r.batch.Readable) == 0 {
+		return r.Text()
+	}
+	return r.batch.Readable[r.index].In(r.batch.Text)
+}
 
 // Field returns the value of the query's field at an index, and whether r has it.
 func (r Record) Field(index int) ([]byte, bool) {

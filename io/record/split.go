@@ -45,7 +45,7 @@ type Request struct {
 
 	// Names holds the Fields, and the query's Names.
 	Names []string
-	// Values asks for a batch's Values, and Readable for those if it is Verbatim.
+	// Values asks for a batch's Values, and Readable for the whole records among its Readable.
 	Values, Readable bool
 	// Unpacked is how many of the last Fields are only needed for their values. A list or an object in one of
 	// those is then missing, and the values within it are among the batch's Values.

@@ -38,6 +38,9 @@ type Table struct {
 	Unlike storage.Path
 	// Reordered is such a file that, like the first, has columns with names.
 	Reordered storage.Path
+	// Converted is a file that differs from the first in that only one of them is Guarded. Their
+	// records may have the same values, and yet other bytes.
+	Converted storage.Path
 	// OtherPick is a column other than Picked that was chosen in some file.
 	OtherPick string
 }
@@ -100,8 +103,11 @@ func (t *Table) Add(other Table) {
 	}
 	if !first.isLike(second) {
 		first.Unlike = cmp.Or(first.Unlike, second.File)
-	} else if second.Shape != nil && second.Shape.Dialect().Guarded {
-		first.Shape = second.Shape
+	} else if second.Shape != nil && second.Shape.Dialect().Guarded != first.Shape.Dialect().Guarded {
+		first.Converted = cmp.Or(first.Converted, second.File)
+		if second.Shape.Dialect().Guarded {
+			first.Shape = second.Shape
+		}
 	}
 	if len(first.Columns) > 0 && len(second.Columns) > 0 && !first.IsOpen() && !sameNames(first.Columns, second.Columns) {
 		first.Reordered = cmp.Or(first.Reordered, second.File)
@@ -111,7 +117,7 @@ func (t *Table) Add(other Table) {
 		first.OtherPick = second.Picked
 	}
 	first.Unlike, first.Reordered = cmp.Or(first.Unlike, second.Unlike), cmp.Or(first.Reordered, second.Reordered)
-	first.OtherPick = cmp.Or(first.OtherPick, second.OtherPick)
+	first.OtherPick, first.Converted = cmp.Or(first.OtherPick, second.OtherPick), cmp.Or(first.Converted, second.Converted)
 	if len(second.Found) > 0 {
 		found := maps.Clone(second.Found) // a map may be shared with other copies of a table
 		for field, isFound := range first.Found {

@@ -230,7 +230,7 @@ func (c *counter) enter(batch *record.Batch) {
 func (c *counter) review(stamp datetext.Stamp, r record.Record) bool {
 	yearless := stamp.Year() == 0 && !stamp.NeedsOrder()
 	if yearless && c.Year == 0 && (c.By == Week || c.By == Year || c.zone != nil || c.Since != "" || c.Until != "") {
-		c.fail("the date in %.200q has no year, which weeks, years, zones and ranges need\nGive it with dates.Params.Year", r.Text())
+		c.fail("the date in %.200q has no year, which weeks, years, zones and ranges need\nGive it with dates.Params.Year", r.Readable())
 	}
 	lacksDay := yearless && c.Year != 0 && stamp.InYear(c.Year)|stamp.InYear(c.Year+1) == 0
 	if lacksDay || c.lacksTime(stamp) {
@@ -241,7 +241,7 @@ func (c *counter) review(stamp datetext.Stamp, r record.Record) bool {
 	}
 	switch {
 	case c.final && stamp.Only() == 0:
-		c.fail("with sessions or triggers, nothing can show whether the day or the month comes first in %.200q%s", r.Text(), sayWhich(stamp, datetext.MonthFirst))
+		c.fail("with sessions or triggers, nothing can show whether the day or the month comes first in %.200q%s", r.Readable(), sayWhich(stamp, datetext.MonthFirst))
 	case c.final:
 	case yearless && c.Year != 0:
 		c.addEvidence(tagYearless, datetext.Date(0, stamp.Month(), stamp.Day()))

@@ -167,7 +167,7 @@ func (e *Emitter) Note(phrase string, records ...record.Record) {
 	for _, r := range records {
 		note.Count += r.Times()
 		if note.wouldTake(r.Position()) {
-			note.offer(r.Position(), r.Text())
+			note.offer(r.Position(), r.Readable())
 		}
 	}
 }

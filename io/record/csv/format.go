@@ -37,6 +37,8 @@ type Format struct {
 	Header    Answer
 	// Guarded is as in a [record.Dialect]. Values are then given without that apostrophe.
 	Guarded bool
+	// NotJoined says that a later row like the header is a record, and not the top of another file.
+	NotJoined bool
 	// AtopEachFile is a first line that several files of the input share.
 	AtopEachFile string
 	// UsuallyHasHeader makes a first row without any evidence [record.Table.Doubtful].
@@ -80,6 +82,9 @@ func (f Format) Continue(text *blocks.Reader, file record.File, request record.R
 		s.header, s.skip = string(rows.spans[header].In(head)), skipped+int(rows.spans[header].End)
 		s.table.Columns, s.width = rows.rows[header], len(rows.rows[header])
 		shape.Header, shape.Columns = s.header, s.table.Columns
+		if !f.NotJoined {
+			s.laterHeader = s.header
+		}
 	} else if inDoubt && f.UsuallyHasHeader {
 		s.table.Doubtful = string(rows.spans[0].In(head))
 	}

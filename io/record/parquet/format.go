@@ -193,7 +193,7 @@ func (s *source) sample(all []group) (rows [][]string, err error) {
 	}
 	rows = make([][]string, min(all[first].NumRows(), batchSize))
 	for i, c := range s.columns {
-		var b record.Batch
+		b := record.Batch{Text: []byte(" ")} // which an empty value points into
 		var values []scan.Span
 		if !c.nested {
 			reader := s.openGroup(all[first], []int{i})

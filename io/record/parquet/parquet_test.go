@@ -308,3 +308,13 @@ func TestNotesOfArrowAreWrittenAgain(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestSampleOfEmptyStrings(t *testing.T) {
+	type row struct{ Text string }
+	var content strings.Builder
+	testenv.Must(t, parquet.Write(&content, []row{{}, {}}))
+	pick := func(sample record.Sample) (int, error) { return len(sample.Rows[1][0]), nil }
+	if rows, err := recordtest.Read(store(t, content.String()), Format{}, record.Query{Pick: pick}, 1<<20, 1); err != nil || len(rows) != 2 {
+		t.Errorf("got %v, %v", rows, err)
+	}
+}

@@ -34,7 +34,7 @@ func (s *source) read(g group, use func(*record.Batch) error) error {
 		}
 		b.Text = append(b.Text[:0], ' ') // no value may start at 0, where it could be taken for Missing
 		b.Reset(1, len(s.asked))
-		b.Positions, b.Readable = b.Positions[:0], b.Readable[:0]
+		b.Positions = b.Positions[:0]
 		for row := range rows {
 			b.Positions = append(b.Positions, position+uint64(row))
 		}
@@ -106,6 +106,9 @@ func (s *source) addRows(b *record.Batch, reader *groupReader) {
 		}
 	}
 	s.addAsked(b, func(field int) *columnReader { return &reader.columns[s.asked[field]] })
+	if s.request.Verbatim && !s.request.Readable && len(s.asked) > 0 {
+		b.Readable = append(b.Readable, b.Fields[len(s.asked)-1]...)
+	}
 }
 
 // appendReadable appends the text of a row's cells, with commas between them.
