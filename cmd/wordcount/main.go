@@ -72,8 +72,8 @@ func readStopWords(ctx context.Context, file string, tokenizer words.Tokenizer) 
 	lines, err = input.ReadLines(ctx, limit)
 	// A line end parts words as well, and one string takes less memory than many.
 	if tokenizer != words.None {
-		comments := regexp.MustCompile(`(?m)(^|[ \t])(#+ +|\| *)\pL.*`) // as Lucene's and Snowball's lists have them
-		lines = []string{comments.ReplaceAllString(strings.Join(lines, "\n"), "")}
+		comments := regexp.MustCompile(`(?m)^#+ .*\pL.*|^([^|\n]*?[ \t])?(?:#+ +|\| *)\pL[^|\n]*$`) // as Lucene's and Snowball's lists have them
+		lines = []string{comments.ReplaceAllString(strings.Join(lines, "\n"), "$1")}
 	}
 	return lines, input.Paths(), err
 }

@@ -7,10 +7,11 @@ import (
 	"io"
 	"math"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
+	"sync"
 
 	"github.com/beamtally/beamtally/internal/ahead"
 	"github.com/beamtally/beamtally/io/codec"
@@ -163,12 +164,11 @@ func (f File) SectionRoom() uint64 {
 func (f File) Suffix() string {
 	name := strings.ToLower(f.Path.Base())
 	name = strings.TrimSuffix(name, codec.ForFile(name).Suffix())
-	// Rotation adds a number or a date, as in events.jsonl.1 and a.csv-20240309.
-	if stem := strings.TrimRight(name, "0123456789._-"); stem != name && !unicode.IsDigit(rune(name[len(stem)])) {
-		name = stem
-	}
-	return path.Ext(name)
+	return path.Ext(rotation().ReplaceAllString(name, ""))
 }
+
+// rotation is as in a.csv.1 and a.csv-20240309. The pieces that split makes have two digits, and no header.
+var rotation = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\.\d|[.-]\d{4}-?\d\d-?\d\d)$`) })
 
 // Open reads the stored bytes from offset on, up to the size that was listed.
 func (f File) Open(ctx context.Context, config storage.Config, offset int64) (io.ReadCloser, error) {

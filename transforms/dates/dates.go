@@ -56,7 +56,8 @@ type Params struct {
 	FieldName string
 	// Field is a shorter way to give that field by its number.
 	Field int
-	// TimeField is for records that have the time of day in a field of its own. Its value is put after the date's, with a space between.
+	// TimeField is for records that have the time of day in a field of its own. Its value takes the place of any time
+	// in the date's, or else follows that after a space.
 	TimeField string
 	// Delimiter is the character between the fields of a line, which may then be quoted as in
 	// CSV. By default they lie between runs of spaces and tabs.

@@ -32,7 +32,7 @@ func (c *content) checkAside(byNumber bool) error {
 	case c.AsideIsWhole && both.Unlike != "":
 		return fault.Input("%s and %s differ in their format, separator, header or columns, so their whole records cannot be compared; name the fields to compare", both.File, both.Unlike)
 	case both.Converted != "" && (c.AsideIsWhole || c.Schema.Records && len(c.Schema.Reads.Fields) == 0):
-		return fault.Input("one of %s and %s is a result that has been converted, so their whole records cannot be compared; name the fields to compare", both.File, both.Converted)
+		return fault.Input("one of %s and %s is a result whose cells were written anew in a given format, so their whole records cannot be compared; name the fields to compare", both.File, both.Converted)
 	case byNumber && both.Reordered != "":
 		return fault.Input("%s and %s have different columns, so a field's number means different things; give it by name", both.File, both.Reordered)
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/beamtally/beamtally/internal/runner/meter"
 	"github.com/beamtally/beamtally/io/result"
 	"github.com/beamtally/beamtally/io/storage"
-	"github.com/beamtally/beamtally/io/storage/driver"
 )
 
 const parallelFiles = 8
@@ -113,9 +112,6 @@ func (t *tree) addFolder(ctx context.Context, st step, ancestors []storage.Path)
 	if err != nil {
 		return err
 	}
-	if err := st.checkNoOtherParts(ctx, children); err != nil {
-		return err
-	}
 	t.folders = append(t.folders, st)
 	for _, child := range children {
 		if child.Path != st.source.Path.Join(child.Path.Base()) {
@@ -130,24 +126,6 @@ func (t *tree) addFolder(ctx context.Context, st step, ancestors []storage.Path)
 		}
 	}
 	return nil
-}
-
-// checkNoOtherParts refuses to copy a result to where parts that it does not replace would pass for its own.
-func (st step) checkNoOtherParts(ctx context.Context, children []entry) error {
-	names := map[string]bool{}
-	for _, child := range children {
-		names[child.Path.Base()] = true
-	}
-	if !names[result.Success] {
-		return nil
-	}
-	present, err := st.target.files.List(ctx, st.target.path)
-	for _, other := range present {
-		if result.IsPart(other) && !names[other.Path.Base()] {
-			return fmt.Errorf("%s is no part of %s, and would be read as one; remove %s first", other.Path, st.source.Path, st.target.path)
-		}
-	}
-	return driver.IgnoreMissing(err)
 }
 
 // copyFiles copies each _SUCCESS last, so that it stands only beside a whole copy.
@@ -170,22 +148,6 @@ func (s *shell) copyFiles(ctx context.Context, files []step) error {
 			}
 		}
 		if err := group.Wait(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// unmark takes _SUCCESS from the results that are about to be replaced, part by part. Without -f, it refuses them.
-func (s *shell) unmark(ctx context.Context, files []step) error {
-	for _, file := range files {
-		if !file.isSuccess() {
-			continue
-		}
-		if err := s.checkFree(ctx, file.target); err != nil {
-			return err
-		}
-		if err := driver.IgnoreMissing(file.target.files.Remove(ctx, file.target.path)); err != nil {
 			return err
 		}
 	}

@@ -66,7 +66,7 @@ func filesIn(ctx context.Context, sources []entry) (files []entry, err error) {
 		}
 		for _, file := range found {
 			if file.Kind == storage.Folder {
-				return nil, fmt.Errorf("%s is a folder within a folder; name what is to be merged with a glob, such as '%s'", file.Path, source.Path.Join("*"))
+				return nil, fmt.Errorf("%s is a folder within a folder; name what is to be merged with a glob, such as '%s'", file.Path, source.Path.Join("[!_.]*"))
 			}
 			if file.Info, err = storage.Pin(ctx, file.files, file.Info); err != nil {
 				return nil, err

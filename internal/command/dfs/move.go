@@ -14,6 +14,9 @@ import (
 )
 
 func (s *shell) moveAll(ctx context.Context, steps []step) error {
+	if err := s.unmark(ctx, steps); err != nil {
+		return err
+	}
 	// Each _SUCCESS arrives last.
 	last := slices.DeleteFunc(slices.Clone(steps), func(st step) bool { return !st.isSuccess() })
 	for _, st := range append(slices.DeleteFunc(steps, step.isSuccess), last...) {

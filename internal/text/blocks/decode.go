@@ -62,7 +62,6 @@ var signatures = []struct{ magic, what string }{
 	{"\x50\x2a\x4d\x18", "zstd data; give it the suffix .zst, or pipe it through zstdcat"},
 	{"\x1f\x9d\x90", "the data of compress; pipe it through zcat"},
 	{"\x5d\x00\x00", "LZMA data; pipe it through lzcat"},
-	{"\x78\x9c", "zlib data; give it the suffix .deflate"},
 	{"\x89LZO\x00", "LZO data; pipe it through lzop -dc"},
 	{"PK\x03\x04", "a zip archive or an Office document; unpack it, or save it as text"},
 	{"\xd0\xcf\x11\xe0\xa1\xb1", "an Office document; save it as text"},
@@ -95,7 +94,7 @@ func (s Settings) checkText(head []byte) error {
 	switch {
 	case has(0, "BZh") && has(4, "1AY&SY"):
 		return fault.Input("it is not text but bzip2 data; give it the suffix .bz2, or pipe it through bzcat")
-	case has(0, "ORC") && bytes.IndexByte(head, 0) >= 0:
+	case has(0, "ORC") && (has(5, "\x00") || has(3, "\n") && bytes.IndexByte(head, 0) >= 0): // compressed, or not
 		return fault.Input("it is not text but an ORC file; export it as Parquet or text")
 	case has(8, "DUCK") && has(13, "\x00\x00\x00"):
 		return fault.Input("it is not text but a DuckDB database; export it as Parquet or text")
@@ -103,6 +102,8 @@ func (s Settings) checkText(head []byte) error {
 		return fault.Input("it is not text but a tar archive; unpack it")
 	case s.needsDecoding(head):
 		return nil
+	case has(0, "\x78\x9c"): // which other encodings have as text
+		return fault.Input("it is not UTF-8 text but zlib data; give it the suffix .deflate")
 	}
 	if order := utf16Order(head); order != "" {
 		return fault.Input("it looks like UTF-16 without a byte order mark; add textfile.Params.Encoding=utf-16%s", order)
