@@ -134,6 +134,21 @@ func TestFirstSeenOfManyLines(t *testing.T) {
 	}
 }
 
+func TestFirstSeenOfFewKeys(t *testing.T) {
+	dir, same := t.TempDir(), strings.Repeat("the same as ever\n", 1<<20)
+	files := pipelines.Files{
+		Input:  textfile.Params{Paths: []string{testenv.WriteFile(t, filepath.Join(dir, "in"), same+"late\n"+same)}},
+		Output: partfile.Params{Dir: filepath.Join(dir, "out")},
+	}
+	_, err := run("direct", func(ctx context.Context, p *pipelines.Pipeline) (*pipelines.Job, error) {
+		return p.Dedup(ctx, files, dedup.Params{Order: dedup.FirstSeen, Tally: tally.Params{Goroutines: 1}}, true)
+	})
+	testenv.Must(t, err)
+	if got := testenv.Snapshot(t, files.Output.Dir)["part-r-00000"]; got != "the same as ever\t2097152\nlate\t1\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestAnswerDoesNotDependOnTheMeans(t *testing.T) {
 	dir := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {

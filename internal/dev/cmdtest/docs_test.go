@@ -43,6 +43,7 @@ func TestOptionReferenceEqualsHelp(t *testing.T) {
 
 // A console block is commands after "$ ", each followed by its standard output.
 func TestConsoleExamples(t *testing.T) {
+	testenv.DependOnSource(t)
 	if _, err := exec.LookPath("bash"); err != nil {
 		t.Skip("the examples need bash")
 	}
