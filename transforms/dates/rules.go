@@ -109,7 +109,7 @@ func (p Params) query() record.Query {
 	if p.dateField() == "" {
 		query.Pick = p.pickColumn
 	}
-	if p.Format == "" && p.TimeField == "" && !p.KeepRejects {
+	if p.Format == "" && !p.KeepRejects {
 		query.Resolution = p.resolution()
 	}
 	return query

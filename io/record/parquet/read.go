@@ -152,7 +152,8 @@ func (r *columnReader) appendSpans(spans []scan.Span, b *record.Batch) []scan.Sp
 	}
 	text := b.Text
 	for row := range r.current {
-		size, span, present := len(text), record.Missing, false
+		var present bool
+		size, span := len(text), record.Missing
 		if text, present = r.appendCell(text, row); present {
 			span = record.SpanOf(size, len(text))
 		}
