@@ -35,9 +35,11 @@ func (p Params) rowsOf(runs tally.Runs, repeat bool) (rows, error) {
 	}
 	layout := p.layout(runs.Schema())
 	layout.Counts = layout.Counts && !repeat
+	// Lines of a file hold line ends only if they have a record delimiter, and are then written as they are.
+	areLines := runs.Schema().Records && runs.Table().File != ""
 	return rows{
 		layout: layout, codec: p.Compress, suffix: p.Compress.Suffix(),
-		oneLineEach: layout.Format == TSV && layout.Counts && !runs.Schema().Records && !strings.Contains(layout.Separator, "\n"),
+		oneLineEach: layout.Format == TSV && layout.Counts && !areLines && !strings.Contains(layout.Separator, "\n"),
 		rendering:   tally.Rendering{Append: result.NewEncoder(layout).Append, Repeat: repeat},
 		begin: func(w io.Writer) (_ io.WriteCloser, err error) {
 			if header := layout.Header(); header != "" {

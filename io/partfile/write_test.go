@@ -20,6 +20,7 @@ import (
 	"github.com/beamtally/beamtally/internal/dev/testenv/beamtest"
 	"github.com/beamtally/beamtally/io/codec"
 	"github.com/beamtally/beamtally/io/storage"
+	"github.com/beamtally/beamtally/transforms/dedup"
 	"github.com/beamtally/beamtally/transforms/tally"
 	"github.com/beamtally/beamtally/transforms/words"
 )
@@ -83,15 +84,20 @@ func TestWriteRefuses(t *testing.T) {
 }
 
 func TestALineEndDoesNotMakeARowOfTSV(t *testing.T) {
-	out := claim(t, Params{Dir: filepath.Join(t.TempDir(), "out")})
-	p, s := beam.NewPipelineWithRoot()
-	Write(s, stats.Count(s, beam.Create(s, "a\t7\nb", "b")), out)
-	_, err := beam.Run(t.Context(), "direct", p)
-	if err = fault.Cause(err); !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), "a key has a line end") {
-		t.Errorf("got %v", err)
+	distinct := func(s beam.Scope, keys beam.PCollection) beam.PCollection {
+		return dedup.DistinctRuns(s, keys, dedup.Params{})
 	}
-	testenv.Must(t, out.Close(t.Context()))
-	wantFiles(t, out, map[string]string{})
+	for _, count := range []func(beam.Scope, beam.PCollection) beam.PCollection{stats.Count, distinct} {
+		out := claim(t, Params{Dir: filepath.Join(t.TempDir(), "out")})
+		p, s := beam.NewPipelineWithRoot()
+		Write(s, count(s, beam.Create(s, "a\t7\nb", "b")), out)
+		_, err := beam.Run(t.Context(), "direct", p)
+		if err = fault.Cause(err); !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), "a key has a line end") {
+			t.Errorf("got %v", err)
+		}
+		testenv.Must(t, out.Close(t.Context()))
+		wantFiles(t, out, map[string]string{})
+	}
 }
 
 func TestReadGivesWhatWasWritten(t *testing.T) {

@@ -80,7 +80,7 @@ func (in *Input) formatOf(file record.File, described *result.Layout) (record.Fo
 	case described != nil && described.Dialect().Format != "":
 		dialect := described.Dialect()
 		table.Delimiter, table.Quoting, table.Header = dialect.Delimiter, csv.Quoting(dialect.Quoting), csv.No
-		table.Guarded, table.NotJoined = dialect.Guarded, true
+		table.Guarded, table.Exact = dialect.Guarded, true
 		if dialect.Header {
 			table.Header = csv.Yes
 		}

@@ -66,7 +66,7 @@ type Params struct {
 	// usual spellings are found, in any mix.
 	Format string
 	// Year is the one in which a log without years begins. Its dates past New Year get the next.
-	// Without it they count as "06-14".
+	// Strings have no order, so they do only if they span under half a year, within one window. Without Year, dates count as "06-14".
 	Year int
 
 	// By is [Day] by default.
@@ -149,7 +149,7 @@ func find(s beam.Scope, input beam.PCollection, params Params, earlier []beam.PC
 	for _, counts := range earlier {
 		runs = append(runs, tally.FromCounts(s, beam.ParDo(s, tagAsEarlier, counts), tally.Schema{}, means))
 	}
-	return tally.Sum(s, beam.Flatten(s, runs...))
+	return tally.Sum(s, tally.Flatten(s, runs...))
 }
 
 func tagAsEarlier(key string, count int64) (string, int64) { return string(tagEarlier) + key, count }

@@ -82,12 +82,19 @@ type calendar struct {
 // calendar, unless the days run on across New Year. It is then the one after the longest gap.
 func (c *calendar) beginning() (day datetext.Stamp) {
 	const acrossNewYear = 62
-	if len(c.beginnings) == 0 || len(c.days) == 0 {
+	if len(c.days) == 0 {
 		return 0
 	}
 	gapBefore := func(day datetext.Stamp) int64 {
 		at, _ := slices.BinarySearch(c.days, day)
 		return cmp.Or(daysAhead(c.days[(at+len(c.days)-1)%len(c.days)], day), daysOfAYear)
+	}
+	if len(c.beginnings) == 0 { // strings have no order, so only a long gap can tell
+		at := slices.IndexFunc(c.days, func(day datetext.Stamp) bool { return gapBefore(day) > daysOfAYear/2 })
+		if at < 0 || gapBefore(c.days[0]) > acrossNewYear {
+			return 0
+		}
+		return c.days[at]
 	}
 	day = c.beginnings[0]
 	if gapBefore(c.days[0]) <= acrossNewYear || c.days[0] < day {

@@ -23,7 +23,8 @@ func init() {
 
 // DistinctBy keeps one element of a PCollection<T> for each key, and returns a
 // PCollection<T>. Like any function that Beam runs, key must be registered. Which of the elements
-// with one key is kept depends only on their content, so each run keeps the same.
+// with one key is kept depends only on their content, so each run keeps the same. Elements pass
+// through Beam's coder for T, which by default leaves out unexported fields.
 func DistinctBy[T any](s beam.Scope, input beam.PCollection, key func(T) string, params tally.Params) beam.PCollection {
 	s = s.Scope("dedup.DistinctBy")
 	element := beam.EncodedType{T: reflect.TypeFor[T]()}

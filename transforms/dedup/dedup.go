@@ -130,7 +130,7 @@ func DistinctRuns(s beam.Scope, input beam.PCollection, params Params, except ..
 	for _, other := range except {
 		runs = append(runs, tally.Aside(s, tally.Run(s, other, keys, params.Tally)))
 	}
-	switch summed := tally.Sum(s, beam.Flatten(s, runs...)); {
+	switch summed := tally.Sum(s, tally.Flatten(s, runs...)); {
 	case keys.Rereads:
 		return tally.Select(s, input, summed, tally.Listed)
 	case params.Order == FirstSeen:

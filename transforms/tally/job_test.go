@@ -149,6 +149,9 @@ func TestWhatCannotBeRightIsRefused(t *testing.T) {
 		"dedup.Params.Order": func(s beam.Scope) {
 			dedup.Distinct(s, beamtest.Splits(t, s, []string{"a"}), dedup.Params{Order: dedup.FirstSeen})
 		},
+		"exceptions need the global window": func(s beam.Scope) {
+			dedup.Distinct(s, beam.WindowInto(s, window.NewFixedWindows(time.Hour), beam.Create(s, "a")), dedup.Params{}, beam.Create(s, "b"))
+		},
 		"floor of":       func(s beam.Scope) { tally.Count(s, beam.Create(s, "a"), secretive{floor: 1}, tally.Params{}) },
 		"the name count": func(s beam.Scope) { tally.Count(s, beam.Create(s, "a"), broken{"column"}, tally.Params{}) },
 		"FieldsOnly": func(s beam.Scope) {

@@ -119,6 +119,14 @@ func needRuns(s beam.Scope, transform string, col beam.PCollection) beam.PCollec
 var errNotWhole = fault.Params("runs, and with them Top, Fill and any second pass, need all keys of a window at once, " +
 	"which sessions, triggers and allowed lateness do not give\nUse Count or Distinct without those options")
 
+// Flatten is beam.Flatten for a job's runs, and those of what it adds to or leaves out. Several need the global window.
+func Flatten(s beam.Scope, runs ...beam.PCollection) beam.PCollection {
+	if len(runs) > 1 && slices.ContainsFunc(runs, func(col beam.PCollection) bool { return !windows.IsBatch(col) }) {
+		return Refuse(s, fault.Params("earlier counts and exceptions need the global window with its default trigger, for them and for the input"))
+	}
+	return beam.Flatten(s, runs...)
+}
+
 // Sum is the CombinePerKey that brings together the runs of each part. It takes and returns
 // a PCollection<KV<int, Runs>>. The runs may be from several jobs, if those have as many
 // parts and keys of the same kind.

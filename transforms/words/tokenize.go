@@ -13,6 +13,7 @@ import (
 func init() { wire.Register2x0((*tokenizeFn).ProcessElement) }
 
 // Tokenize returns a PCollection<string> with an element for each word in input.
+// A record of CSV or JSON is taken as it is written, with its keys and quotes.
 // It is for transforms that need the words themselves; [Count] is far faster.
 func Tokenize(s beam.Scope, input beam.PCollection, params Params) beam.PCollection {
 	s = s.Scope("words.Tokenize")

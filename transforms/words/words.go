@@ -96,7 +96,7 @@ func CountRuns(s beam.Scope, input beam.PCollection, params Params, earlier ...b
 	for _, counts := range earlier {
 		runs = append(runs, tally.FromCounts(s, counts, tally.Schema{MinCount: params.MinCount}, params.Tally))
 	}
-	return tally.Top(s, beam.Flatten(s, runs...), params.Top)
+	return tally.Top(s, tally.Flatten(s, runs...), params.Top)
 }
 
 // Tally is the ParDo that tokenizes. It returns a PCollection<KV<int, tally.Runs>>

@@ -37,8 +37,8 @@ type Format struct {
 	Header    Answer
 	// Guarded is as in a [record.Dialect]. Values are then given without that apostrophe.
 	Guarded bool
-	// NotJoined says that a later row like the header is a record, and not the top of another file.
-	NotJoined bool
+	// Exact says that all rows below the header are records, even one like it and one of empty cells.
+	Exact bool
 	// AtopEachFile is a first line that several files of the input share.
 	AtopEachFile string
 	// UsuallyHasHeader makes a first row without any evidence [record.Table.Doubtful].
@@ -75,16 +75,13 @@ func (f Format) Continue(text *blocks.Reader, file record.File, request record.R
 		unguardNames(rows.rows[0])
 	}
 	s := &source{text: text, dialect: rows.dialect, position: file.Position, values: request.Values, width: rows.width, usualWidth: rows.width, skip: skipped}
-	s.guessesQuoting, s.guarded = f.Quoting == "" && rows.Quoting == Paired, f.Guarded
+	s.guessesQuoting, s.guarded, s.exact = f.Quoting == "" && rows.Quoting == Paired, f.Guarded, f.Exact
 	header, inDoubt := f.header(rows, head, request)
 	shape := shape{Rows: rows.dialect, Guarded: f.Guarded}
 	if header >= 0 {
 		s.header, s.skip = string(rows.spans[header].In(head)), skipped+int(rows.spans[header].End)
 		s.table.Columns, s.width = rows.rows[header], len(rows.rows[header])
 		shape.Header, shape.Columns = s.header, s.table.Columns
-		if !f.NotJoined {
-			s.laterHeader = s.header
-		}
 	} else if inDoubt && f.UsuallyHasHeader {
 		s.table.Doubtful = string(rows.spans[0].In(head))
 	}

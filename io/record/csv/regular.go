@@ -164,7 +164,7 @@ func startsPlainly(first byte) bool { return first > '"' && first != '\\' }
 
 // isPlainRecord reports whether a row is no header, has no byte order mark, and is not empty.
 func (r *reader) isPlainRecord(row []byte) bool {
-	if row[0] == byteOrderMark[0] || string(row) == r.laterHeader {
+	if row[0] == byteOrderMark[0] || string(row) == r.header {
 		return false
 	}
 	for _, c := range row {

@@ -22,13 +22,11 @@ type source struct {
 	// header is as it is written, and skip the size of all up to its end.
 	header string
 	skip   int
-	// laterHeader is a row to skip wherever it stands.
-	laterHeader string
 	// width is that of the header, if there is one, and usualWidth that of most of the first rows.
 	width, usualWidth int
 	// guessesQuoting is set for TSV that may as well have none.
 	guessesQuoting bool
-	guarded        bool
+	guarded, exact bool
 
 	columns []int
 	values  bool
@@ -120,7 +118,7 @@ func (s *source) addRow(b *record.Batch, r *row) error {
 		r.start += len(byteOrderMark)
 		r.cells[0].start = r.start
 	}
-	if string(b.Text[r.start:r.end]) == s.laterHeader || isEmpty(b.Text, r.cells) {
+	if r.start == r.end || !s.exact && (string(b.Text[r.start:r.end]) == s.header || isEmpty(b.Text, r.cells)) {
 		return nil
 	}
 	if len(r.cells) != s.width || r.hasQuotes {

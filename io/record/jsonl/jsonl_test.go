@@ -81,7 +81,7 @@ func TestFieldsAreThoseOfEncodingJSON(t *testing.T) {
 			}
 			row := []string{regexp.MustCompile(`\r?\n *`).ReplaceAllString(value, "")}
 			for _, path := range paths {
-				row = append(row, lookUp([]byte(value), path))
+				row = append(row, lookUp([]byte(row[0]), path))
 			}
 			values, want = append(values, value), append(want, row)
 		}

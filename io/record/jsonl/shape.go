@@ -58,7 +58,22 @@ func (shape) AppendRow(dst, text []byte, countColumn string, count int64) []byte
 	default:
 		dst = append(append(dst, text[:len(text)-1]...), ',')
 	}
-	return fmt.Appendf(dst, "%q:%d}\n", countColumn, count)
+	// The name was chosen by the first records alone.
+	name := countColumn
+	for n := 2; hasMember(text, name); n++ {
+		name = fmt.Sprint(countColumn, "_", n)
+	}
+	return fmt.Appendf(dst, "%q:%d}\n", name, count)
+}
+
+func hasMember(object []byte, name string) (found bool) {
+	if bytes.Contains(object, []byte(name)) {
+		EachMember(object, func(member, _ []byte) bool {
+			found = string(member) == name
+			return !found
+		})
+	}
+	return found
 }
 
 // appendOneLine drops the line ends of a value, which no string holds, and their indentation.

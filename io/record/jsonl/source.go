@@ -84,6 +84,9 @@ func (s *source) add(w *walker, start, end int) {
 		if i >= len(w.found)-s.request.Unpacked && w.holdsOthers(value) {
 			w.addValues(int(value.Start), int(value.End))
 			value = null
+		} else if size := len(b.Text); !s.oneLine && w.holdsOthers(value) { // as it is in the record
+			b.Text = appendOneLine(b.Text, value.In(w.text))
+			value = b.Since(size)
 		}
 		b.Fields[i] = append(b.Fields[i], value)
 	}
