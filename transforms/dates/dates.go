@@ -66,7 +66,8 @@ type Params struct {
 	// usual spellings are found, in any mix.
 	Format string
 	// Year is the one in which a log without years begins. Its dates past New Year get the next.
-	// Strings have no order, so they do only if they span under half a year, within one window. Without Year, dates count as "06-14".
+	// Strings have no order, so theirs do only if those of a window span under half a year.
+	// Without Year, dates count as "06-14".
 	Year int
 
 	// By is [Day] by default.
