@@ -80,9 +80,13 @@ func (c *converted) AppendRow(dst, text []byte, countColumn string, count int64)
 	if c.format == JSON {
 		return r.appendObject(dst, cells, countColumn)
 	}
+	start := len(dst)
 	dst = r.appendCells(dst, cells)
 	if countColumn != "" {
 		dst = append(append(dst, r.count...), r.delimiter)
+	}
+	if len(dst) <= start+1 { // readers skip an empty line
+		return append(dst[:start], "\"\"\n"...)
 	}
 	return append(bytes.TrimSuffix(dst, []byte{r.delimiter}), '\n')
 }
