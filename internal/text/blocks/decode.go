@@ -96,7 +96,7 @@ func (s Settings) checkText(head []byte) error {
 		return fault.Input("it is not text but bzip2 data; give it the suffix .bz2, or pipe it through bzcat")
 	case has(0, "ORC") && (has(5, "\x00") || has(3, "\n") && bytes.IndexByte(head, 0) >= 0): // compressed, or not
 		return fault.Input("it is not text but an ORC file; export it as Parquet or text")
-	case has(8, "DUCK") && has(13, "\x00\x00\x00"):
+	case has(8, "DUCK") && has(16, "\x00\x00\x00\x00"): // the high half of its version
 		return fault.Input("it is not text but a DuckDB database; export it as Parquet or text")
 	case has(257, "ustar\x00"), has(257, "ustar  \x00"):
 		return fault.Input("it is not text but a tar archive; unpack it")
