@@ -73,7 +73,12 @@ func readStopWords(ctx context.Context, file string, tokenizer words.Tokenizer) 
 	// A line end parts words as well, and one string takes less memory than many.
 	if tokenizer != words.None {
 		comments := regexp.MustCompile(`(?m)^#+ .*\pL.*|^([^|\n]*?[ \t])?(?:#+ +|\| *)\pL[^|\n]*$`) // as Lucene's and Snowball's lists have them
-		lines = []string{comments.ReplaceAllString(strings.Join(lines, "\n"), "$1")}
+		for i, line := range lines {
+			if strings.ContainsAny(line, "#|") { // the pattern is slow on a long list
+				lines[i] = comments.ReplaceAllString(line, "$1")
+			}
+		}
+		lines = []string{strings.Join(lines, "\n")}
 	}
 	return lines, input.Paths(), err
 }

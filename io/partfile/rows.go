@@ -39,7 +39,7 @@ func (p Params) rowsOf(runs tally.Runs, repeat bool) (rows, error) {
 	areLines := runs.Schema().Records && runs.Table().File != ""
 	return rows{
 		layout: layout, codec: p.Compress, suffix: p.Compress.Suffix(),
-		oneLineEach: layout.Format == TSV && layout.Counts && !areLines && !strings.Contains(layout.Separator, "\n"),
+		oneLineEach: layout.Format == TSV && !layout.Escaped && layout.Counts && !areLines && !strings.Contains(layout.Separator, "\n"),
 		rendering:   tally.Rendering{Append: result.NewEncoder(layout).Append, Repeat: repeat},
 		begin: func(w io.Writer) (_ io.WriteCloser, err error) {
 			if header := layout.Header(); header != "" {

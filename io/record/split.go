@@ -164,7 +164,10 @@ func (f File) SectionRoom() uint64 {
 func (f File) Suffix() string {
 	name := strings.ToLower(f.Path.Base())
 	name = strings.TrimSuffix(name, codec.ForFile(name).Suffix())
-	return path.Ext(rotation().ReplaceAllString(name, ""))
+	if strings.TrimRight(name, "0123456789") != name { // which spares most names the pattern
+		name = rotation().ReplaceAllString(name, "")
+	}
+	return path.Ext(name)
 }
 
 // rotation is as in a.csv.1 and a.csv-20240309. The pieces that split makes have two digits, and no header.
